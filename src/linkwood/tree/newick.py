@@ -16,7 +16,7 @@ _BACKSLASH_BEFORE_QUOTE = re.compile(r"(?<!\\)(?:\\\\)*\\(?='|\Z)")
 
 
 def newick_text(
-    linkage: Array, layout: Layout, names: Sequence[Any] | None, support: Array | None
+    linkage: Array, layout: Layout, names: Sequence[Any] | None, supports: Sequence[Array]
 ) -> str:
     """Write every node after its children. A branch is as long as its ends differ in height."""
     n = len(layout.order)
@@ -42,12 +42,17 @@ def newick_text(
     leaves = layout.order.tolist()
     label[is_leaf] = [str(leaf) if names is None else _quoted(names[leaf]) for leaf in leaves]
     label[~is_leaf] = ")"
-    if support is not None:
-        values = support[nodes[~is_leaf] - n].tolist()
-        label[~is_leaf] = [f"){value:.6g}" if math.isfinite(value) else ")" for value in values]
+    if supports:
+        rows = np.column_stack(supports)[nodes[~is_leaf] - n].tolist()
+        label[~is_leaf] = [")" + _support_label(values) for values in rows]
     colon[is_finite], length[is_finite] = ":", list(map(repr, branches[is_finite].tolist()))
     comma[is_left[nodes]] = ","
     return "".join(parts.ravel().tolist()) + ";"
+
+
+def _support_label(values: Sequence[float]) -> str:
+    texts = [f"{value:.6g}" if math.isfinite(value) else "" for value in values]
+    return "/".join(texts) if any(texts) else ""
 
 
 def _quoted(name: Any) -> str:

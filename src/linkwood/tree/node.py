@@ -60,6 +60,12 @@ class Node:
         return self.tree.support.item(self._row)
 
     @property
+    def au(self) -> float | None:
+        if self.is_leaf or self.tree.au is None:
+            return None
+        return self.tree.au.item(self._row)
+
+    @property
     def path_length(self) -> float:
         """The greatest sum of merge heights on a path from here down to a leaf."""
         return self.tree._path_lengths.item(self.id)

@@ -1,7 +1,7 @@
 """A tree as indented text."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._runtime.kernel import Array
@@ -18,7 +18,7 @@ def indented_text(
     linkage: Array,
     layout: Layout,
     names: Sequence[Any],
-    support: Array | None,
+    supports: Mapping[str, Array],
     folded: Array,
 ) -> str:
     """Write one line for each node, down to the leaves and the merges marked in `folded`."""
@@ -33,8 +33,8 @@ def indented_text(
         row = node - n
         left, right, height, size = linkage[row].tolist()
         line = f"{lead}{size:,.0f} rows, height {height:.6g}"
-        if support is not None:
-            line += f", support {support[row]:.2f}"
+        for kind, values in supports.items():
+            line += f", {kind} {values[row]:.2f}"
         if folded[row]:
             shown = layout.order[layout.start[row] :][: min(int(size), _NAMES_IN_A_FOLD)]
             line += ": " + ", ".join(printable(names[leaf]) for leaf in shown)

@@ -30,7 +30,8 @@ _UNSAVED_METRIC = "unsaved function"
 class Tree:
     """A hierarchy of n rows, made from any of SciPy's linkage matrices.
 
-    `names` label the leaves, and `support` holds a value for each merge. `method`, `metric` and
+    `names` label the leaves. `support` and `au` hold a value for each merge: from `bootstrap`, its
+    plain proportion and its approximately unbiased p-value. `method`, `metric` and
     `metric_options` record how the tree was built. Heights may fall from one merge to the next,
     and are infinite where separate components join. A tree does not change once it is made.
     """
@@ -42,12 +43,14 @@ class Tree:
         *,
         method: str | None = None,
         support: Any = None,
+        au: Any = None,
         metric: Any = None,
         metric_options: Mapping[str, Any] | None = None,
     ) -> None:
         self._linkage = checked_linkage(Z)
         self.names = None if names is None else _checked_names(names, self.n_leaves)
-        self.support = None if support is None else _checked_support(support, self.n_leaves - 1)
+        self.support = _per_merge("support", support, self.n_leaves - 1)
+        self.au = _per_merge("au", au, self.n_leaves - 1)
         self.method, self.metric, self.metric_options = method, metric, dict(metric_options or {})
 
     @property
@@ -101,9 +104,7 @@ class Tree:
         }
         if self.method in ("ward", "ward.D2"):
             columns["ess_increase"], columns["ess_total"] = _sums_of_squares(heights)
-        if self.support is not None:
-            columns["support"] = self.support
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns | self._supports)
 
     def to_text(self, max_clusters: int | None = None) -> str:
         """Return the tree as indented text, or only its top, down to `max_clusters` clusters."""
@@ -111,11 +112,11 @@ class Tree:
         if max_clusters is not None:
             shown = min(shown, whole_number("max_clusters", max_clusters))
         folded = kept_for_count(self._ceilings, shown)
-        return indented_text(self._linkage, self._layout, self._leaf_names, self.support, folded)
+        return indented_text(self._linkage, self._layout, self._leaf_names, self._supports, folded)
 
     def to_newick(self) -> str:
-        """Return the tree in Newick format, with any support as the labels of the merges."""
-        return newick_text(self._linkage, self._layout, self.names, self.support)
+        """Return the tree in Newick format, with any `au`/`support` as the merges' labels."""
+        return newick_text(self._linkage, self._layout, self.names, [*self._supports.values()])
 
     def reorder(
         self,
@@ -202,8 +203,13 @@ class Tree:
 
     @property
     def _keywords(self) -> dict[str, Any]:
-        keywords = "method", "support", "metric", "metric_options"
+        keywords = "method", "support", "au", "metric", "metric_options"
         return {keyword: getattr(self, keyword) for keyword in keywords}
+
+    @property
+    def _supports(self) -> dict[str, Array]:
+        kinds = {"au": self.au, "support": self.support}
+        return {kind: values for kind, values in kinds.items() if values is not None}
 
     @property
     def _leaf_names(self) -> Sequence[Any]:
@@ -229,10 +235,12 @@ def _checked_names(names: Any, n: int) -> list[Any]:
     return listed
 
 
-def _checked_support(support: Any, merges: int) -> Array:
-    values = np.array(as_numbers(support, Names()), np.float64)
+def _per_merge(name: str, given: Any, merges: int) -> Array | None:
+    if given is None:
+        return None
+    values = np.array(as_numbers(given, Names()), np.float64)
     if values.shape != (merges,):
-        raise ValueError(f"support has shape {values.shape}, but there are {merges:,} merges")
+        raise ValueError(f"{name} has shape {values.shape}, but there are {merges:,} merges")
     return read_only(values)
 
 
