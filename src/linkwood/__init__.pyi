@@ -1,7 +1,7 @@
 from .density.denclue import DENCLUE as DENCLUE
-from .density.estimators import DBSCAN as DBSCAN
-from .density.estimators import OPTICS as OPTICS
-from .density.estimators import DensityPeaks as DensityPeaks
+from .density.estimators.dbscan import DBSCAN as DBSCAN
+from .density.estimators.optics import OPTICS as OPTICS
+from .density.estimators.peaks import DensityPeaks as DensityPeaks
 from .distance.pairwise import cdist as cdist
 from .distance.pairwise import pdist as pdist
 from .grid.clique import CLIQUE as CLIQUE

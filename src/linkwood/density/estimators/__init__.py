@@ -1,0 +1,1 @@
+"""The density estimators that take any metric."""

@@ -1,0 +1,122 @@
+"""The DBSCAN estimator."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from ..._runtime.kernel import Array
+from ..._runtime.run import Progress
+from ..._validate import Names, as_numbers, as_weights, is_sparse, names_of
+from ..dbscan import dbscan, knee_radius
+from ..spaces import FittedRows, fitted_space
+from .base import COUNT, METRIC_CONSTRAINTS, RADIUS, SEARCH_CONSTRAINTS, MetricClusterer, unscaled
+
+_ROLES = np.array(["noise", "border", "core"])
+
+
+class DBSCAN(MetricClusterer):
+    """Clusters of rows that have enough neighbours, with the labels that scikit-learn gives.
+
+    `predict` gives a new row the cluster of the nearest core row within `eps`.
+
+    Parameters
+    ----------
+    eps : float or "auto"
+        The radius of a neighbourhood, which includes its edge. "auto" takes the knee of the
+        sorted distances to each row's `min_samples`-th neighbour.
+    min_samples : int
+        The number, or weight, of neighbours that makes a row core. A row counts itself.
+    metric : str or callable
+        Any metric of `linkwood.pdist`, or "precomputed" for a square, condensed or sparse matrix.
+    metric_params : dict or None
+    algorithm, leaf_size
+        Accepted for scikit-learn's sake; the search is chosen from the data.
+    p : float or None
+        The exponent of the Minkowski metric.
+    missing : "error" or "pairwise"
+    n_jobs, max_memory, progress
+        As everywhere in linkwood.
+
+    Attributes
+    ----------
+    labels_ : array of shape (n_samples,)
+        Noise is -1.
+    roles_ : array of "core", "border" and "noise"
+    core_sample_indices_ : array of row numbers
+    components_ : the core rows, or None for a condensed matrix
+    eps_ : float
+    n_clusters_ : int
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **METRIC_CONSTRAINTS,
+        **SEARCH_CONSTRAINTS,
+        "eps": [RADIUS, StrOptions({"auto"})],
+        "min_samples": [COUNT],
+    }
+
+    def __init__(
+        self,
+        eps: float | str = 0.5,
+        *,
+        min_samples: int = 5,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float | None = None,
+        missing: str = "error",
+        n_jobs: int | None = None,
+        max_memory: float | str | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+        self.metric = metric
+        self.metric_params = metric_params
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.p = p
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.max_memory = max_memory
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster `X`. A row's `sample_weight`, which may be negative, is what it counts as
+        towards `min_samples`."""
+        X = self._fit_input(X)
+        metric, options = self._metric_and_options()
+        if self.eps == "auto" and sample_weight is not None:
+            raise ValueError("eps='auto' counts rows, not weights: with sample_weight, give eps")
+        with self._run() as run:
+            space = fitted_space(X, metric, options, run)
+            weights = _signed_weights(sample_weight, space.size, names_of(X))
+            if isinstance(self.eps, str):
+                eps = knee_radius(space, int(self.min_samples))
+                self.eps_ = unscaled(eps, space.exponent)
+            else:
+                self.eps_ = float(self.eps)
+            labels, is_core = dbscan(space, space.scaled(self.eps_), self.min_samples, weights)
+        del space  # makes room for the copies below
+        self.labels_, self.n_clusters_ = labels, int(labels.max()) + 1
+        self.roles_ = _ROLES.take(np.add(labels >= 0, is_core, dtype=np.int8))
+        self.core_sample_indices_ = np.flatnonzero(is_core)
+        self.components_ = _rows_of(X, self.core_sample_indices_, metric)
+        self._fitted_rows = FittedRows(X, metric, options, labels, is_core, self.eps_)
+        return self
+
+
+def _signed_weights(sample_weight: Any, n: int, names: Names) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = as_numbers(sample_weight, Names())
+    return np.copysign(as_weights(np.abs(weights), n, names), weights)
+
+
+def _rows_of(X: Any, rows: Array, metric: Any) -> Any:
+    if is_sparse(X):
+        return X.tocsr()[rows]
+    table = np.asarray(X) if metric == "gower" else as_numbers(X, names_of(X))
+    return table.take(rows, axis=0) if table.ndim == 2 else None
