@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import validate_parameter_constraints
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._runtime.cluster import is_dask
 from ._runtime.run import Run
 from ._validate import as_numbers, is_sparse, names_of
 
@@ -51,6 +52,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return self._with_columns(self._as_table(X), reset=False)
 
     def _as_table(self, X: Any) -> Any:
+        if is_dask(X):
+            raise TypeError(
+                f"{type(self).__name__} cannot be distributed. KMeans, Birch and DBSCAN take Dask "
+                "collections; if the data fits in memory, pass X.compute()"
+            )
         if is_sparse(X):
             if not self.__sklearn_tags__().input_tags.sparse:
                 raise TypeError(f"{type(self).__name__} takes no sparse input: pass X.toarray()")

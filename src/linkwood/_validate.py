@@ -19,6 +19,7 @@ class Names(NamedTuple):
     rows: Sequence[Any] | None = None
     columns: Sequence[Any] | None = None
     table: str | None = None  # what to call the table, where there are several
+    first_row: int = 0  # of a block, in the whole data
 
     def row(self, position: int) -> str:
         return self.list_rows([position])
@@ -30,7 +31,7 @@ class Names(NamedTuple):
         return f"{self.row(row)}, {self.column(column)}"
 
     def list_rows(self, positions: Sequence[int] | Array) -> str:
-        shown = [_with_name(position, self.rows) for position in positions[:_MOST_NAMED]]
+        shown = [_with_name(row, self.rows, self.first_row) for row in positions[:_MOST_NAMED]]
         if len(positions) > _MOST_NAMED:
             shown.append(f"{len(positions) - _MOST_NAMED:,} more")
         owner = "" if self.table is None else f" of {self.table}"
@@ -39,9 +40,10 @@ class Names(NamedTuple):
         return f"rows {', '.join(shown[:-1])} and {shown[-1]}{owner}"
 
 
-def _with_name(position: int, names: Sequence[Any] | None) -> str:
-    name = str(position if names is None else names[position])
-    return name if name == str(position) else f"{position} ({name!r})"
+def _with_name(position: int, names: Sequence[Any] | None, first: int = 0) -> str:
+    number = str(first + position)
+    name = number if names is None else str(names[position])
+    return name if name == number else f"{number} ({name!r})"
 
 
 def names_of(data: Any) -> Names:
