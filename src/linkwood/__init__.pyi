@@ -1,3 +1,4 @@
+from . import plot as plot
 from .density.denclue import DENCLUE as DENCLUE
 from .density.estimators.dbscan import DBSCAN as DBSCAN
 from .density.estimators.optics import OPTICS as OPTICS

@@ -1,0 +1,1 @@
+from .palette import cluster_colours as cluster_colours
