@@ -16,6 +16,7 @@ from .hierarchy.cure.estimator import CURE as CURE
 from .hierarchy.divisive import divide as divide
 from .hierarchy.estimators import AgglomerativeClustering as AgglomerativeClustering
 from .hierarchy.estimators import DivisiveClustering as DivisiveClustering
+from .models.preparation import Preparation as Preparation
 from .partition.kmeans import KMeans as KMeans
 from .partition.kmedoids import CLARANS as CLARANS
 from .partition.kmedoids import KMedoids as KMedoids

@@ -1,7 +1,5 @@
 """Choose what to cluster in a table, and deal with its empty cells."""
 
-import difflib
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,11 +10,11 @@ import pandas as pd
 from .._runtime.kernel import Array
 from .._validate import is_sparse, unknown_name
 from .columns import Column, Kind
+from .lookup import find
 from .table import Table, matrix_table
 
-_MISSING = ("error", "drop", "mean", "median", "pairwise")
+MISSING = ("error", "drop", "mean", "median", "pairwise")
 _MOST_NAMED = 3
-_MOST_LISTED = 15
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,8 @@ def select(
     mixed: bool = False,
 ) -> Dataset:
     """Choose the names, weights and features. If `mixed`, text is a feature and may be empty."""
-    if missing not in _MISSING:
-        raise unknown_name("choice for empty cells", missing, _MISSING)
+    if missing not in MISSING:
+        raise unknown_name("choice for empty cells", missing, MISSING)
     if table.is_distances or is_sparse(table.matrix):
         if id or columns or exclude or weights or missing != "error":
             raise ValueError(
@@ -139,22 +137,14 @@ def _whole_matrix(table: Table, transpose: bool) -> Dataset:
 
 
 def _find(table: Table, name: str) -> Column:
-    for spelling in (str, lambda text: unicodedata.normalize("NFKC", text).strip().casefold()):
-        for column in table.columns:
-            if spelling(column.name) == spelling(str(name)):
-                return column
-    names = [column.name for column in table.columns]
-    if len(names) > _MOST_LISTED:
-        names = difflib.get_close_matches(str(name), names, _MOST_LISTED, cutoff=0)
-    raise unknown_name("column", name, names)
+    first, *others = _find_all(table, [name])
+    if others:
+        raise ValueError(f"one column is wanted here, not {name!r}")
+    return first
 
 
 def _find_all(table: Table, wanted: Sequence[str]) -> list[Column]:
-    """Find columns by name. Commas separate names, unless a column's own name has them."""
-    known = {column.name: column for column in table.columns}
-    wanted = [wanted] if isinstance(wanted, str) else [str(each) for each in wanted]
-    names = [name for each in wanted for name in ([each] if each in known else each.split(","))]
-    return list(dict.fromkeys(known.get(name) or _find(table, name) for name in names))
+    return [table.columns[at] for at in find([column.name for column in table.columns], wanted)]
 
 
 def _best_names(table: Table, taken: set[Column | None]) -> Column | None:

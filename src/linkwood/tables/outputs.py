@@ -16,9 +16,9 @@ STANDARD_OUTPUT = {Path("-"), Path("/dev/stdout")}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def check_outputs(outputs: Iterable[Path], source: Path) -> None:
+def check_outputs(outputs: Iterable[Path], *sources: Path) -> None:
     """Refuse, before the work, what could not be written after it."""
-    source_status = os.fstat(0) if str(source) == "-" else source.stat()
+    inputs = [os.fstat(0) if str(source) == "-" else source.stat() for source in sources]
     seen = set()
     for path in outputs:
         target = Path(os.path.realpath(path))
@@ -29,7 +29,7 @@ def check_outputs(outputs: Iterable[Path], source: Path) -> None:
             continue
         if target.is_dir():
             raise ValueError(f"cannot write {str(path)!r}: it is a folder")
-        if target.exists() and os.path.samestat(target.stat(), source_status):
+        if target.exists() and any(os.path.samestat(target.stat(), each) for each in inputs):
             raise ValueError(f"cannot write {str(path)!r}: it is the input")
         if not target.parent.is_dir():
             raise ValueError(f"cannot write {str(path)!r}: there is no folder {str(path.parent)!r}")

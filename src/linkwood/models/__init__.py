@@ -1,0 +1,1 @@
+"""Prepare rows, keep what was fitted, and use it on new rows."""
