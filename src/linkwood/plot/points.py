@@ -1,0 +1,152 @@
+"""The scatter plot."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
+
+from .._runtime.kernel import Array
+from .._validate import Names, as_numbers, names_of
+from .canvas import checked_labels, colours_of, drawing, fitted, framed
+from .dots import MOST_MARKERS, dot_area, draw_dots
+from .lettering import Uncrowded, badges, largest, lettered, title_axes
+from .lettering import legend as add_legend
+from .palette import NOISE, TRUNK
+from .projection import Projection, project
+
+_MOST_LISTED, _MOST_NUMBERED, _MOST_NAMED = 20, 50, 60
+_MOST_STRETCH = 4
+_ROWS_TO_PLACE_BADGES = 50_000
+_CENTRE: dict[str, Any] = {"marker": "X", "mfc": "#16181d", "mec": "white", "ls": ""}
+
+
+@drawing()
+def scatter(
+    data: Any,
+    labels: Any = None,
+    *,
+    centers: Any = None,
+    metric: Any = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the rows in a plane, coloured by cluster, and return the axes.
+
+    Args:
+        data: The rows. More than two columns are shown by their first two principal components.
+        labels: Each row's cluster, or a fitted estimator, which also gives its centres, its
+            border rows and its metric.
+        centers: Rows to mark as centres.
+        metric: "precomputed" if `data` holds distances, or "gower" if it has mixed columns.
+        legend: Whether to list the clusters and their sizes beside the axes.
+        ax: Where to draw. By default: a new figure.
+    """
+    model = labels if hasattr(labels, "fit") else None
+    if model is not None:
+        labels, metric = fitted(model, "labels_", "estimator"), metric or vars(model).get("metric")
+    projection, names = project(data, metric), names_of(data).rows
+    points, is_clustered = projection.points, labels is not None
+    labels = checked_labels(labels if is_clustered else [0] * len(points), len(points), names)
+    centres = _centres(projection, model, centers)
+    border_name, is_border = _border(model)
+
+    shape = _true_shape(points)
+    ax = framed(ax, *(np.clip([5 * shape, 8 / shape], (5, 3), (8, 5)) + (2, 0.6) if shape else ()))
+    draw_dots(ax, points, labels, is_border)
+    fit_aspect(ax, points)
+    title_axes(ax, *projection.axes)
+    if len(centres):
+        size = np.clip(50 / len(centres) ** 0.5, 3, 10)
+        ax.plot(*centres.T, markersize=size, mew=size / 14, zorder=5, **_CENTRE)
+    name_texts, numbers, n_clusters = _write_names(ax, points, names), [], labels.max() + 1
+    is_numbered_enough = name_texts and legend and n_clusters <= _MOST_LISTED
+    if is_clustered and n_clusters <= _MOST_NUMBERED and not is_numbered_enough:
+        lift = 13 if len(centres) or len(points) <= 10 * n_clusters else 0
+        numbers = badges(ax, *_badge_places(points, labels), lift, on_white=True)
+    Uncrowded(ax, numbers, name_texts, gap=1.5 + dot_area(ax, len(points)) ** 0.5 / 2)
+    if legend and is_clustered:
+        keys = [(Line2D([], [], markersize=9, mew=0.6, **_CENTRE), "centre")] if len(centres) else []
+        if is_border is not None and is_border.any():
+            face = NOISE if len(points) > MOST_MARKERS else "none"
+            keys += [(_dot(TRUNK), "core"), (_dot(TRUNK, face), border_name)]
+        _cluster_legend(ax, labels, keys)
+    return ax
+
+
+def fit_aspect(ax: Axes, points: Array) -> None:
+    """Keep distances true, unless that would flatten the picture."""
+    if _true_shape(points):
+        is_shared = any(ax in each for each in (ax.get_shared_x_axes(), ax.get_shared_y_axes()))
+        ax.set_aspect("equal", "box" if is_shared else "datalim")
+
+
+def _true_shape(points: Array) -> float | None:
+    width, height = (np.ptp(column) for column in points.T)
+    is_compact = 1e-20 < max(width, height) < _MOST_STRETCH * min(width, height)
+    return width / height if is_compact else None
+
+
+def _write_names(ax: Axes, points: Array, names: Any) -> list[Annotation]:
+    if names is None or len(names) > _MOST_NAMED or not isinstance(names[0], str):
+        return []
+    ax.margins(0.08)
+    texts, style = lettered(names)
+    style |= {"textcoords": "offset points", "fontsize": "x-small"}
+    return [ax.annotate(text, point, (0, 0), **style) for text, point in zip(texts, points)]
+
+
+def _cluster_legend(ax: Axes, labels: Array, keys: list[tuple[Line2D, str]]) -> None:
+    """List the clusters with their sizes if they are few, then the noise and the other `keys`."""
+    noise, *sizes = np.bincount(labels + 1).tolist()
+    clusters = np.flatnonzero(sizes)
+    listed = clusters if len(clusters) <= _MOST_LISTED else clusters[:0]
+    entries = [
+        (_dot(colour), f"{label}  ({sizes[label]:,})")
+        for label, colour in zip(listed, colours_of(listed))
+    ]
+    entries += [(_dot(NOISE), f"noise  ({noise:,})")] if noise else []
+    title = "cluster (rows)" if len(listed) else f"{len(clusters):,} clusters"
+    if entries := entries + keys:
+        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        add_legend(ax, entries, title, handletextpad=0.2, title_fontsize="small", **place)
+
+
+def _dot(colour: Any, face: Any = None) -> Line2D:
+    return Line2D([], [], marker="o", ls="", color=colour, mfc=colour if face is None else face)
+
+
+def _border(model: Any) -> tuple[str, Array | None]:
+    if hasattr(model, "halo_"):
+        return "halo", np.asarray(model.halo_) & (model.labels_ >= 0)
+    return "border", np.asarray(model.roles_) == "border" if hasattr(model, "roles_") else None
+
+
+def _centres(projection: Projection, model: Any, given: Any) -> Array:
+    if given is not None:
+        if projection.place is None:
+            raise ValueError("centers can be drawn only among rows of two or more numbers")
+        return projection.place(np.atleast_2d(as_numbers(given, Names())))
+    for attribute in "medoid_indices_", "center_indices_":
+        if getattr(model, attribute, None) is not None:
+            return projection.points[getattr(model, attribute)]
+    if projection.place is not None and hasattr(model, "cluster_centers_"):
+        return projection.place(model.cluster_centers_)
+    if projection.place is not None and hasattr(model, "attractors_"):
+        clusters, densest = np.unique(model.attractor_labels_, return_index=True)
+        return projection.place(model.attractors_[densest[clusters >= 0]])
+    return np.empty((0, 2))
+
+
+def _badge_places(points: Array, labels: Array) -> tuple[Array, Array]:
+    """Return clusters and, for each, its row nearest to its mean, which a ring's mean is not."""
+    clusters = largest(np.bincount(labels + 1)[1:])
+    rows = np.flatnonzero(np.isin(labels, clusters))
+    rows = rows[np.argsort(labels[rows].astype(np.int32), kind="stable")]
+    ordered, places = labels[rows], []
+    scale = np.array([np.ptp(column) or 1 for column in points.T])
+    for first, last in zip(*np.searchsorted(ordered, [clusters, clusters + 1])):
+        members = points[rows[first : last : 1 + (last - first) // _ROWS_TO_PLACE_BADGES]]
+        places.append(members[np.hypot(*((members - members.mean(axis=0)) / scale).T).argmin()])
+    return clusters, np.array(places)
