@@ -45,7 +45,7 @@ def drawing(in_pyplot: bool = True) -> Iterator[None]:
         warnings.warn(advice(state.missing_characters), stacklevel=4)
 
 
-def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
+def new_figure(width: float, height: float, layout: Any = "constrained") -> Figure:
     if current.get().in_pyplot:
         from matplotlib import pyplot
 
@@ -66,7 +66,7 @@ def framed(ax: Axes | None, width: float = 8, height: float = 5.5) -> Axes:
 
 
 def size_in_points(ax: Axes) -> Array:
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
 
 
 def colours_of(labels: Array) -> Array:

@@ -28,7 +28,9 @@ def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
     draw_dots(ax, points, model.labels_)
     clusters = largest(np.bincount(model.labels_ + 1, minlength=model.n_clusters_ + 1)[1:] + 1)
     centres = points[model.center_indices_[clusters]]
-    ax.scatter(*centres.T, s=60, c=colours_of(clusters), edgecolors="white", zorder=4)
+    ax.scatter(
+        centres[:, 0], centres[:, 1], s=60, c=colours_of(clusters), edgecolors="white", zorder=4
+    )
     Uncrowded(ax, badges(ax, clusters, centres, 13))
     for line, threshold in (ax.axvline, model.min_rho), (ax.axhline, model.min_delta):
         if threshold is not None:

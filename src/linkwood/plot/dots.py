@@ -38,11 +38,11 @@ def draw_dots(ax: Axes, points: Array, labels: Array, is_border: Array | None = 
         if len(rows):
             is_hollow = chosen is is_border
             ax.scatter(
-                *points[rows].T,
+                points[rows, 0],
+                points[rows, 1],
                 s=size * area,
-                marker="o",
                 facecolors="none" if is_hollow else colours[rows],
-                edgecolors=colours[rows] if is_hollow else "none",
+                edgecolors=list(colours[rows]) if is_hollow else "none",
                 linewidths=0.18 * area**0.5 if is_hollow else 0,
                 rasterized=len(points) > _MOST_VECTORS,
             )
@@ -78,7 +78,7 @@ class _Crowd(AxesImage):
         cells += np.clip(x * width + 1, 0, width + 1).astype(np.int64)
         sums = np.empty((4, height + 2, width + 2), np.float32)
         for plane, weights in zip(sums, (*self._channels, None)):
-            plane.flat = np.bincount(cells, weights, plane.size)
+            plane[:] = np.bincount(cells, weights, plane.size).reshape(plane.shape)
         sums = sums[:, 1:-1, 1:-1]
         # A dot covers two pixels by two, so that a lone one can be seen.
         sums[:, 1:] = sums[:, 1:] + sums[:, :-1]

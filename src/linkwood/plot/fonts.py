@@ -63,5 +63,7 @@ def _best_first(fonts: list[FontEntry]) -> list[FontEntry]:
         return font.weight != 400, *(not font.name.startswith(each) for each in _PREFERRED)
 
     # The Last Resort font has a placeholder for every character.
-    usable = (f for f in fonts if f.style == "normal" and "LastResort" not in "".join(f.name.split()))
+    usable = (
+        f for f in fonts if f.style == "normal" and "LastResort" not in "".join(f.name.split())
+    )
     return sorted(usable, key=lambda font: (*rank(font), font.name))

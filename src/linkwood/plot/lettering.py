@@ -128,11 +128,8 @@ class NameLocator(Locator):
         for tick in self._axis.get_major_ticks(len(places)):
             for label in tick.label1, tick.label2:
                 # Setting is slow, and this is called many times for each drawing.
-                if (label.get_size(), label.get_rotation(), label.get_parse_math()) != (
-                    size,
-                    90 * is_turned,
-                    False,
-                ):
+                state = label.get_fontsize(), label.get_rotation(), label.get_parse_math()
+                if state != (size, 90 * is_turned, False):
                     label.set(fontsize=size, rotation=90 * is_turned, **self._style)
         return places
 
@@ -197,7 +194,9 @@ def largest(sizes: Array) -> Array:
     return order[sizes[order] > 0]
 
 
-def badges(ax: Axes, labels: Array, places: Array, lift: float = 0, on_white: bool = False) -> list[Text]:
+def badges(
+    ax: Axes, labels: Array, places: Array, lift: float = 0, on_white: bool = False
+) -> list[Text]:
     """Write clusters' numbers on or within their colours, `lift` points above their places."""
     return [
         ax.annotate(

@@ -52,8 +52,8 @@ def scatter(
     centres = _centres(projection, model, centers)
     border_name, is_border = _border(model)
 
-    shape = _true_shape(points)
-    ax = framed(ax, *(np.clip([5 * shape, 8 / shape], (5, 3), (8, 5)) + (2, 0.6) if shape else ()))
+    shape = _true_shape(points) or 1.3
+    ax = framed(ax, 2 + np.clip(5 * shape, 5, 8), 0.6 + np.clip(8 / shape, 3, 5))
     draw_dots(ax, points, labels, is_border)
     fit_aspect(ax, points)
     title_axes(ax, *projection.axes)
@@ -67,7 +67,9 @@ def scatter(
         numbers = badges(ax, *_badge_places(points, labels), lift, on_white=True)
     Uncrowded(ax, numbers, name_texts, gap=1.5 + dot_area(ax, len(points)) ** 0.5 / 2)
     if legend and is_clustered:
-        keys = [(Line2D([], [], markersize=9, mew=0.6, **_CENTRE), "centre")] if len(centres) else []
+        keys = (
+            [(Line2D([], [], markersize=9, mew=0.6, **_CENTRE), "centre")] if len(centres) else []
+        )
         if is_border is not None and is_border.any():
             face = NOISE if len(points) > MOST_MARKERS else "none"
             keys += [(_dot(TRUNK), "core"), (_dot(TRUNK, face), border_name)]
