@@ -16,7 +16,12 @@ from .hierarchy.cure.estimator import CURE as CURE
 from .hierarchy.divisive import divide as divide
 from .hierarchy.estimators import AgglomerativeClustering as AgglomerativeClustering
 from .hierarchy.estimators import DivisiveClustering as DivisiveClustering
+from .models.files import load as load
+from .models.files import save as save
+from .models.model import Model as Model
+from .models.model import assign as assign
 from .models.preparation import Preparation as Preparation
+from .models.tree_cut import TreeCut as TreeCut
 from .partition.kmeans import KMeans as KMeans
 from .partition.kmedoids import CLARANS as CLARANS
 from .partition.kmedoids import KMedoids as KMedoids

@@ -74,9 +74,22 @@ class Preparation:
         self, X: Any, y: Any = None, sample_weight: Any = None, metric: Any = None
     ) -> Any:
         """Learn from `X` and prepare it. Under the `metric` "gower", text is passed through."""
+        if canonical_metric(metric) == "precomputed":
+            if self.changes_values or self.missing in FILLS:
+                raise ValueError("distances are taken as they are: drop log=, scale= and pca=")
+            self.set_columns(None, None)
+            return X
+        X = _as_table(X, mixed := canonical_metric(metric) == "gower")
+        names = names_of(X)
+        self.set_columns(names.columns, numeric_columns(X) if mixed else np.ones(X.shape[1], bool))
+        weights = None if sample_weight is None else as_weights(sample_weight, X.shape[0], names)
+        return self._prepare(X, self.missing, learning=True, weights=weights)
+
+    def set_columns(self, names: Any, is_numeric: Array | None) -> Self:
+        """Forget all that was learnt, and know only the columns: none for distances."""
         self.notes_: list[str] = []
-        self.columns_: list[Any] | None = None
-        self.is_numeric_: Any = None
+        self.columns_: list[Any] | None = None if names is None else list(names)
+        self.is_numeric_: Any = is_numeric
         self.means_: Any = None
         self.medians_: Any = None
         self.log_offsets_: Any = None
@@ -85,18 +98,7 @@ class Preparation:
         self.pca_mean_: Any = None
         self.components_: Any = None
         self.explained_variance_ratio_: Any = None
-        if canonical_metric(metric) == "precomputed":
-            if self.changes_values or self.missing in FILLS:
-                raise ValueError("distances are taken as they are: drop log=, scale= and pca=")
-            return X
-        X = _as_table(X, mixed=canonical_metric(metric) == "gower")
-        names = names_of(X)
-        self.columns_ = None if names.columns is None else list(names.columns)
-        self.is_numeric_ = np.ones(X.shape[1], bool)
-        if canonical_metric(metric) == "gower":
-            self.is_numeric_ = np.array([dtype.kind in "iuf" for dtype in X.dtypes])
-        weights = None if sample_weight is None else as_weights(sample_weight, X.shape[0], names)
-        return self._prepare(X, self.missing, learning=True, weights=weights)
+        return self
 
     def transform(self, X: Any, missing: str | None = None) -> Any:
         """Prepare new rows. A table's columns are matched by name, and further ones left out."""
@@ -230,6 +232,10 @@ def matched(X: Any, columns: Sequence[Any] | None, count: int, mixed: bool) -> A
     if is_sparse(X):
         X = X.toarray()
     return pd.DataFrame(X, copy=False).set_axis(columns, axis=1)
+
+
+def numeric_columns(table: pd.DataFrame) -> Array:
+    return np.array([dtype.kind in "iuf" for dtype in table.dtypes])
 
 
 def _as_table(X: Any, mixed: bool) -> Any:

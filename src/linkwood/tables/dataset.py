@@ -73,8 +73,12 @@ def select(
     transpose: bool = False,
     missing: str = "error",
     mixed: bool = False,
+    fills: Array | None = None,
 ) -> Dataset:
-    """Choose the names, weights and features. If `mixed`, text is a feature and may be empty."""
+    """Choose the names, weights and features. If `mixed`, text is a feature and may be empty.
+
+    `fills` are the means or medians of other rows, to be used instead of these rows' own.
+    """
     if missing not in MISSING:
         raise unknown_name("choice for empty cells", missing, MISSING)
     if table.is_distances or is_sparse(table.matrix):
@@ -114,7 +118,7 @@ def select(
         block = block if len(rows) == len(block) else block[rows]
     elif empty.any():
         policy = "pairwise" if mixed and missing == "error" else missing
-        block = _with_empty_cells(table, block, empty, numeric, policy)
+        block = _with_empty_cells(table, block, empty, numeric, policy, fills)
     frame = pd.DataFrame(block, _index(table, rows), [each.name for each in numeric], copy=False)
     frame = _joined(frame, {name: text[rows] for name, text in texts.items()}, features)
     return Dataset(table, frame, rows, features, weight_column)
@@ -208,7 +212,12 @@ def _complete_rows(table: Table, incomplete: Array) -> Array:
 
 
 def _with_empty_cells(
-    table: Table, block: Array, empty: Array, columns: list[Column], missing: str
+    table: Table,
+    block: Array,
+    empty: Array,
+    columns: list[Column],
+    missing: str,
+    fills: Array | None,
 ) -> Array:
     count = counted(empty.sum(), "empty cell")
     if missing == "error":
@@ -221,6 +230,9 @@ def _with_empty_cells(
     if missing == "pairwise":
         table.notes.append(f"{count}: each pair of rows is compared on what both have.")
         return block
+    if fills is not None:
+        table.notes.append(f"Filled {count} with the column's {missing} in the fitted rows.")
+        return np.where(empty, fills, block)
     if empty.all(axis=0).any():
         name = columns[empty.all(axis=0).argmax()].name
         raise ValueError(f"column {name!r} is empty, so it has no {missing}")

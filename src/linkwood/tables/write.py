@@ -22,18 +22,21 @@ _CELLS_PER_BATCH = 500_000
 _BATCHES_AT_ONCE = 8
 
 
-def labelled(dataset: Dataset, labels: np.ndarray) -> list[Column]:
-    """Return the table's columns and a last one, `cluster`, which is empty for dropped rows."""
+def labelled(dataset: Dataset, labels: np.ndarray, far: Any = None) -> list[Column]:
+    """Return the table's columns, `far` if given, and `cluster`: empty for dropped rows."""
     table = dataset.table
-    clusters, dropped = np.zeros(len(table), np.int64), np.ones(len(table), bool)
-    clusters[dataset.rows], dropped[dataset.rows] = labels, False
+    places = np.full(len(table), -1)
+    places[dataset.rows] = np.arange(len(dataset.rows))
+    results = {} if far is None else {"far": pa.array(far, pa.bool_())}
+    results["cluster"] = pa.array(labels, pa.int64())
     columns = table.columns or [Column("row", pa.array(table.row_numbers), Kind.IDENTIFIER)]
-    taken = {column.name for column in columns}
-    earlier = "previous_cluster"
-    while earlier in taken:
-        earlier = f"previous_{earlier}"
-    columns = [each.named(earlier) if each.name == "cluster" else each for each in columns]
-    return [*columns, Column("cluster", pa.array(clusters, mask=dropped), Kind.NUMBERS)]
+    for name, cells in results.items():
+        taken, earlier = {column.name for column in columns}, f"previous_{name}"
+        while earlier in taken:
+            earlier = f"previous_{earlier}"
+        columns = [each.named(earlier) if each.name == name else each for each in columns]
+        columns.append(Column(name, cells.take(pa.array(places, mask=places < 0)), Kind.NUMBERS))
+    return columns
 
 
 def columns_of(frame: pd.DataFrame) -> list[Column]:
