@@ -54,11 +54,11 @@ def fold_top(tree: Tree, labels: Array, tips: int) -> Folded:
 
 
 def fold_evenly(tree: Tree, labels: Array, tips: int) -> Folded:
-    """Keep the last merge in each of so many equal stretches of leaves."""
+    """Keep the last merge in each of `tips` - 1 equal stretches of leaves."""
     merges = _merges_in_gaps(tree)
     is_open = np.ones(len(merges), bool)
     if tips < tree.n_leaves:
-        starts = np.arange(tips) * len(merges) // tips
+        starts = np.arange(tips - 1) * len(merges) // (tips - 1)
         is_open = np.isin(merges, np.maximum.reduceat(merges, starts))
     return _fold(tree, labels[tree.order], merges, is_open)
 

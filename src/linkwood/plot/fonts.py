@@ -38,7 +38,7 @@ def advice(missing: Set[str]) -> str:
 def _not_in(families: list[str], characters: Set[str]) -> set[str]:
     missing = set(characters)
     for family in families:
-        missing = _not_in_file(font_manager.findfont(FontProperties([family])), missing)
+        missing = _not_in_file(font_manager.findfont(FontProperties(family=[family])), missing)
     return missing
 
 

@@ -24,6 +24,7 @@ from .fonts import families_for
 SMALLEST_PITCH = 8.0  # in points: names any closer could not be read
 _LONGEST_NAME, _LONGEST_TITLE = 44, 90
 _MOST_BADGES = 150
+_FINEST_ROUNDING_DPI = 100  # above it, names keep one size, and so the room measured for them
 _BOX = "□"
 _SIDES = (
     ((0, 1), "center", "bottom"),
@@ -61,9 +62,8 @@ def legend(
     """Give axes or a figure a legend of (handle, name) entries."""
     handles, names = zip(*entries)
     # The names go in afterwards, since Matplotlib may drop those that begin with an underscore.
-    made = parent.legend(
-        handles, ["?"] * len(names), frameon=False, fontsize="small", alignment="left", **options
-    )
+    options |= {"fontsize": "small", "title_fontsize": "small", "alignment": "left"}
+    made = parent.legend(handles, ["?"] * len(names), frameon=False, **options)
     texts, style = lettered(names)
     for text, name in zip(made.get_texts(), texts):
         text.set(text=name, **style)
@@ -115,14 +115,14 @@ class NameLocator(Locator):
 
     def depth(self, pitch: float) -> float:
         """Return the room, in points, that the names take beside an axis with this pitch."""
-        step, size, is_turned = self._fit(pitch)
+        step, size, is_turned = self._fit(pitch, _FINEST_ROUNDING_DPI)
         is_flat = self._is_across and not is_turned
         return 0.0 if step == 0 else size * (self._height if is_flat else 1.08 * self._width)
 
     def __call__(self) -> Sequence[float]:
         low, high = sorted(self._axis.get_view_interval())
         length = size_in_points(self._axis.axes)[0 if self._is_across else 1]
-        step, size, is_turned = self._fit(max(length, 1) / (high - low))
+        step, size, is_turned = self._fit(max(length, 1) / (high - low), self._axis.figure.dpi)
         first, last = max(math.ceil(low), 0), min(math.floor(high), self._count - 1)
         places = list(range(first, last + 1, step)) if step else []
         for tick in self._axis.get_major_ticks(len(places)):
@@ -133,12 +133,14 @@ class NameLocator(Locator):
                     label.set(fontsize=size, rotation=90 * is_turned, **self._style)
         return places
 
-    def _fit(self, pitch: float) -> tuple[int, float, bool]:
+    def _fit(self, pitch: float, dpi: float) -> tuple[int, float, bool]:
         """Return the step between names (0 for none), their size, and whether they are turned."""
         if self._is_across and (1.1 * self._width + 0.6) * self._size <= pitch:
             return 1, self._size, False
         step = math.ceil(SMALLEST_PITCH / pitch)
-        rounding = 1.5 * 72 / self._axis.figure.dpi  # glyphs are fitted to whole pixels
+        rounding = (
+            1.5 * 72 / np.clip(dpi, 50, _FINEST_ROUNDING_DPI)
+        )  # glyphs are fitted to whole pixels
         size = min(self._size, math.floor(4 * (step * pitch - rounding) / self._height) / 4)
         return (0 if step - 1 > self._most_skipped else step), size, self._is_across
 

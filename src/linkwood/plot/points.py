@@ -49,7 +49,7 @@ def scatter(
     projection, names = project(data, metric), names_of(data).rows
     points, is_clustered = projection.points, labels is not None
     labels = checked_labels(labels if is_clustered else [0] * len(points), len(points), names)
-    centres = _centres(projection, model, centers)
+    centres = _centres(projection, model) if centers is None else _placed(centers, projection, data)
     border_name, is_border = _border(model)
 
     shape = _true_shape(points) or 1.3
@@ -112,7 +112,7 @@ def _cluster_legend(ax: Axes, labels: Array, keys: list[tuple[Line2D, str]]) -> 
     title = "cluster (rows)" if len(listed) else f"{len(clusters):,} clusters"
     if entries := entries + keys:
         place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-        add_legend(ax, entries, title, handletextpad=0.2, title_fontsize="small", **place)
+        add_legend(ax, entries, title, handletextpad=0.2, **place)
 
 
 def _dot(colour: Any, face: Any = None) -> Line2D:
@@ -125,11 +125,16 @@ def _border(model: Any) -> tuple[str, Array | None]:
     return "border", np.asarray(model.roles_) == "border" if hasattr(model, "roles_") else None
 
 
-def _centres(projection: Projection, model: Any, given: Any) -> Array:
-    if given is not None:
-        if projection.place is None:
-            raise ValueError("centers can be drawn only among rows of two or more numbers")
-        return projection.place(np.atleast_2d(as_numbers(given, Names())))
+def _placed(centers: Any, projection: Projection, data: Any) -> Array:
+    if projection.place is None:
+        raise ValueError("centers can be drawn only among rows of two or more numbers")
+    rows, columns = np.atleast_2d(as_numbers(centers, Names())), np.shape(data)[1]
+    if rows.shape[1:] != (columns,):
+        raise ValueError(f"centers must have the data's {columns} columns, not shape {rows.shape}")
+    return projection.place(rows)
+
+
+def _centres(projection: Projection, model: Any) -> Array:
     for attribute in "medoid_indices_", "center_indices_":
         if getattr(model, attribute, None) is not None:
             return projection.points[getattr(model, attribute)]

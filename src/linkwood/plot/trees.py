@@ -86,9 +86,7 @@ def dendrogram(
         texts = badges(ax, clusters[:_MOST_LEAVES], places)
     if level is not None:
         (ax.axhline if is_upright else ax.axvline)(level, color=TRUNK, lw=0.9, ls=(0, (5, 4)))
-    if tree.support is not None:
-        texts += _write_support(ax, tree.support, folded, branches, orientation)
-    Uncrowded(ax, texts)
+    Uncrowded(ax, texts + _write_support(ax, tree, folded, branches, orientation))
 
     tip_axis, height_axis = _orient(ax, orientation, tips, (bottom, top + 1.4 * unit))
     name_ticks(tip_axis, _tip_names(tree, folded))
@@ -162,30 +160,30 @@ def _mark_heights(axis: Axis, tree: Tree, drawn: Branches, top: float) -> None:
     write(axis.label, "height" if tree.method is None else f"height ({tree.method})")
 
 
-def _write_support(
-    ax: Axes, support: Array, folded: Folded, drawn: Branches, root: str
-) -> list[Text]:
+def _write_support(ax: Axes, tree: Tree, folded: Folded, drawn: Branches, root: str) -> list[Text]:
     """Write each merge's support beside its stem, the highest merges first."""
-    is_share = not (support > 1).any()
-    shift, across, up = {
-        "top": ((2, 1), "left", "bottom"),
-        "bottom": ((2, -2), "left", "top"),
-        "left": ((-2, 1), "right", "bottom"),
-        "right": ((2, 1), "left", "bottom"),
-    }[root]
+    named = {"AU": tree.au, "support" if tree.au is None else "BP": tree.support}
+    kinds = {name: values for name, values in named.items() if values is not None}
+    if not kinds:
+        return []
+    values = np.column_stack(list(kinds.values()))
+    is_share = not (values > 1).any()
+    values = np.round(100 * values[folded.merges]) if is_share else values[folded.merges]
+    caption = f"at merges: {' / '.join(kinds)}{', in %' * is_share}"
+    ax.set_title(caption, loc="right", fontsize="small", color=TRUNK)
+    shift = -2 if root == "left" else 2, -2 if root == "bottom" else 1
     places = drawn.at(drawn.places, drawn.heights)[folded.n_tips :]
     # The root holds every row in any tree, so its support says nothing.
-    shown = list(zip(support[folded.merges], places))[-2::-1][:_MOST_LEAVES]
     return [
         ax.annotate(
-            f"{value:.0%}" if is_share else f"{value:.3g}",
+            "/".join("-" if np.isnan(each) else f"{each:.3g}" for each in row),
             tuple(place),
             shift,
             textcoords="offset points",
-            ha=across,
-            va=up,
+            ha="right" if root == "left" else "left",
+            va="top" if root == "bottom" else "bottom",
             fontsize="x-small",
         )
-        for value, place in shown
-        if not np.isnan(value)
+        for row, place in list(zip(values, places))[-2::-1][:_MOST_LEAVES]
+        if not np.isnan(row).all()
     ]
