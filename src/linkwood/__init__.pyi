@@ -5,6 +5,11 @@ from .density.estimators.optics import OPTICS as OPTICS
 from .density.estimators.peaks import DensityPeaks as DensityPeaks
 from .distance.pairwise import cdist as cdist
 from .distance.pairwise import pdist as pdist
+from .evaluate.choice import choose_k as choose_k
+from .evaluate.profiles import describe_clusters as describe_clusters
+from .evaluate.profiles import profile as profile
+from .evaluate.silhouette import silhouette as silhouette
+from .evaluate.silhouette import silhouette_samples as silhouette_samples
 from .grid.clique import CLIQUE as CLIQUE
 from .grid.sting import STING as STING
 from .grid.wavecluster import WaveCluster as WaveCluster

@@ -1,0 +1,1 @@
+"""Scores, the choice of k, profiles, support and comparisons: data, no drawing."""
