@@ -30,5 +30,7 @@ from .models.tree_cut import TreeCut as TreeCut
 from .partition.kmeans import KMeans as KMeans
 from .partition.kmedoids import CLARANS as CLARANS
 from .partition.kmedoids import KMedoids as KMedoids
+from .report.page import report_html as report_html
+from .report.page import write_report as write_report
 from .tables.read import read_table as read_table
 from .tree.tree import Tree as Tree
