@@ -8,6 +8,7 @@ import numba
 import pytest
 
 from linkwood._runtime import progress
+from linkwood._runtime.progress import Display
 from linkwood._runtime.run import Run
 
 
@@ -52,11 +53,14 @@ def test_a_log_gets_an_occasional_line_once_work_has_lasted(clock, capsys):
 
 
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing compiles")
-def test_compiling_is_announced_once_and_only_during_the_run(capsys):
-    with Run(progress=True):
-        compile_something()
-        compile_something()
+def test_compiling_is_announced_once_and_only_during_the_run(capsys, monkeypatch):
+    monkeypatch.setattr(Display, "_logged_compiling", False)
+    for _ in range(2):
+        with Run(progress=True):
+            compile_something()
+            compile_something()
     assert capsys.readouterr().err.count("Compiling") == 1
+    Display._logged_compiling = False
     with Run(progress=True):
         pass
     compile_something()

@@ -4,6 +4,8 @@ import math
 import numbers
 import re
 
+from .container import memory_left
+
 _UNITS = {"": 1, "b": 1}
 for _power, _prefix in enumerate("kmgt", start=1):
     _UNITS |= {_prefix: 1000**_power, f"{_prefix}b": 1000**_power, f"{_prefix}ib": 1024**_power}
@@ -36,4 +38,4 @@ def format_size(size: float) -> str:
 def available_memory() -> int:
     import psutil
 
-    return int(psutil.virtual_memory().available)
+    return int(min(psutil.virtual_memory().available, memory_left()))

@@ -15,13 +15,14 @@ _COMPILING = "Compiling kernels (first run only)"
 class Display(event.Listener):
     """Shows a bar on a terminal, and an occasional line in a log."""
 
+    _logged_compiling = False  # once in a process, however many calls it makes
+
     def __init__(self) -> None:
         self._on_terminal = sys.stderr is not None and sys.stderr.isatty()
         wait = _QUIET_SECONDS if self._on_terminal else _SECONDS_BETWEEN_LOG_LINES
         self._quiet_until = time.monotonic() + wait
         self._lock = threading.Lock()
         self._bar: Any = None
-        self._told_of_compiling = False
         event.register("numba:compile", self)
 
     def __call__(self, stage: str, fraction: float) -> None:
@@ -36,9 +37,9 @@ class Display(event.Listener):
     def on_start(self, compilation: event.Event) -> None:
         if self._on_terminal:
             self._draw(_COMPILING, None)
-        elif not self._told_of_compiling:
+        elif not Display._logged_compiling:
+            Display._logged_compiling = True
             print(_COMPILING, file=sys.stderr)
-        self._told_of_compiling = True
 
     def on_end(self, compilation: event.Event) -> None:
         """Leave the notice up until the next report replaces it."""

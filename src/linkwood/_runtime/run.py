@@ -66,7 +66,9 @@ class Run:
 
     def affords(self, size: int) -> bool:
         """Say whether a method that could do without `size` bytes may take them."""
-        return size <= (self._max_memory or _DEFAULT_BUDGET) and _is_available(size)
+        if self._max_memory is None:  # leave room for the rest of the work, and for others
+            return size <= _DEFAULT_BUDGET and _is_available(size, share=0.5)
+        return size <= self._max_memory and _is_available(size)
 
     def require(self, size: int, purpose: str, advice: str) -> None:
         """Refuse, before they are allocated, bytes that a method cannot do without."""
@@ -79,8 +81,8 @@ class Run:
         raise MemoryError(f"{purpose} needs {format_size(size)}, but {limit}. {advice}")
 
 
-def _is_available(size: int) -> bool:
-    return size <= _SURELY_AVAILABLE or size <= available_memory()
+def _is_available(size: int, share: float = 1.0) -> bool:
+    return size <= _SURELY_AVAILABLE or size <= share * available_memory()
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

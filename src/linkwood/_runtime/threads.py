@@ -1,13 +1,22 @@
 """A pool of threads for kernels, which release the GIL."""
 
+import contextlib
+import functools
+import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+from numba.core.compiler_lock import global_compiler_lock
+
+from .container import cpu_quota
 
 _MOST_THREADS = 1024
 _pool: ThreadPoolExecutor
+_quota = functools.cache(cpu_quota)  # reading it takes longer than clustering a small table
 
 
 def _start_pool() -> None:
@@ -18,12 +27,17 @@ def _start_pool() -> None:
 _start_pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_pool)  # a child inherits no threads
+    # Nor must it inherit the compiler while another thread holds it, which would be for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, _quota()))
 
 
 def run_tasks(
@@ -52,15 +66,26 @@ def run_tasks(
         finally:
             waiting.clear()
 
-    helpers = [
-        _pool.submit(work_through, lambda _: None) for _ in range(min(threads, len(tasks)) - 1)
-    ]
+    def help_out(at_work: threading.Lock) -> None:
+        with at_work:
+            try:
+                work_through(lambda _: None)
+            except BaseException as error:
+                errors.append(error)
+
+    errors: list[BaseException] = []
+    helpers = [threading.Lock() for _ in range(min(threads, len(tasks)) - 1)]
     try:
+        # No thread starts once the main one has ended, or at a limit. Fewer will do.
+        with contextlib.suppress(RuntimeError):
+            for at_work in helpers:
+                _pool.submit(help_out, at_work)
         work_through(on_started)
     finally:
-        started = [helper for helper in helpers if not helper.cancel()]
-        if started:
-            wait(started)
-    for helper in started:
-        helper.result()
+        waiting.clear()
+        for at_work in helpers:
+            with at_work:  # one that starts later finds nothing to do
+                pass
+    if errors:
+        raise errors.pop(0)
     return results
