@@ -17,6 +17,7 @@ from linkwood.distance.measure import measure
 from linkwood.hierarchy.chameleon.cuts import Cut, Cutter
 from linkwood.hierarchy.chameleon.graph import bundle_rows, neighbour_graph
 from linkwood.hierarchy.chameleon.merging import merge_parts
+from linkwood.hierarchy.chameleon.metis import Metis
 from linkwood.neighbors.finder import RowFinder
 from linkwood.neighbors.k_nearest import nearest_neighbours
 
@@ -70,7 +71,7 @@ def test_the_graph_holds_every_edge_between_kept_rows_once(bundled):
 
 def test_parts_are_connected_and_small():
     graph, weights = graph_of(POINTS[::2], 4)
-    part = Cutter(graph, 0).parts(25)
+    part = Cutter(graph, Metis(), 0).parts(25)
     assert np.bincount(part).max() <= 1.6 * len(part) / 25
     assert connected_components(weights * (part == part[:, None]))[0] == part.max() + 1
 
@@ -83,13 +84,15 @@ def test_a_bisection_finds_the_waist():
     near, far = np.split(distances[end].argsort(), 2)
     across = weights[np.ix_(near, far)]
     assert across.any()
-    assert_allclose(Cutter(graph, 0).bisection(np.arange(40)), (across.sum(), (across > 0).sum()))
+    assert_allclose(
+        Cutter(graph, Metis(), 0).bisection(np.arange(40)), (across.sum(), (across > 0).sum())
+    )
 
 
 @pytest.mark.parametrize("alpha", [0.0, 2.0])
 def test_merges_are_those_of_the_definition(alpha):
     graph, weights = graph_of(POINTS[::6], 8)
-    part = Cutter(graph, 0).parts(14)
+    part = Cutter(graph, Metis(), 0).parts(14)
 
     class ByParity:
         """A cut that, unlike METIS's, does not depend on the order of the vertices."""

@@ -11,6 +11,18 @@ from .rules import AnyRule
 MERGING = "Merging clusters"
 
 
+class Merging(NamedTuple):
+    """The part of a job that is needed for clusters that know their own costs."""
+
+    names: Array
+    limit: float
+    merges: Merges
+    run: Run
+
+    def report(self) -> None:
+        self.run.report(MERGING, self.merges.made[0] / max(len(self.merges.height), 1))
+
+
 class Job(NamedTuple):
     rule: AnyRule
     distances: Distances
@@ -21,4 +33,4 @@ class Job(NamedTuple):
     run: Run
 
     def report(self) -> None:
-        self.run.report(MERGING, self.merges.made[0] / max(len(self.merges.height), 1))
+        Merging(self.names, self.limit, self.merges, self.run).report()

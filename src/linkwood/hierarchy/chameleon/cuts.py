@@ -3,17 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-import pymetis
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..._runtime.kernel import Array, kernel
 from .graph import Graph
+from .metis import Metis
 
-# In thousandths. As in the paper, a half may hold up to three quarters, so cuts can follow gaps.
-_IMBALANCE = 500
-_TOTAL_WEIGHT = 2**29  # METIS takes whole numbers, which may have 32 bits
-_VERTICES_PER_PART = 4  # with fewer, METIS may run out of vertices, and prints that it has
+_VERTICES_PER_PART = 4  # with fewer, METIS may run out of vertices
 
 
 class Cut(NamedTuple):
@@ -22,8 +19,8 @@ class Cut(NamedTuple):
 
 
 class Cutter:
-    def __init__(self, graph: Graph, seed: int) -> None:
-        self._graph, self._seed = graph, seed
+    def __init__(self, graph: Graph, metis: Metis, seed: int) -> None:
+        self._graph, self._metis, self._seed = graph, metis, seed
         self._position = np.full(len(graph.size), -1)
         self._inner = Graph(*map(np.empty_like, graph))
 
@@ -32,7 +29,7 @@ class Cutter:
         graph, n = self._graph, len(self._graph.size)
         if n < _VERTICES_PER_PART * wanted or not len(graph.target):
             return np.arange(n)
-        return self._connected(self._metis(graph, wanted))
+        return self._connected(self._metis.partition(graph, wanted, self._seed))
 
     def _connected(self, part: Array) -> Array:
         """Chameleon 2's flood fill: METIS may put pieces that do not touch into one part."""
@@ -53,26 +50,10 @@ class Cutter:
             return Cut(graph.weight[strongest], graph.edges[strongest])
         n, arcs = len(vertices), _extract(graph, vertices, self._position, self._inner)
         inner = Graph(*(field[:stop] for field, stop in zip(self._inner, (n + 1, *[arcs] * 3, n))))
-        side = self._metis(inner, 2)
+        side = self._metis.partition(inner, 2, self._seed)
         if not 0 < np.count_nonzero(side) < n:  # one vertex holds most of the rows
             side = (np.arange(n) == inner.size.argmax()).astype(np.int64)
         return Cut(*_measure_cut(inner, side))
-
-    def _metis(self, graph: Graph, count: int) -> Array:
-        index = pymetis.zero_copy_dtype()
-        weights = (graph.weight * (_TOTAL_WEIGHT / graph.weight.sum())).astype(index) + 1
-        start, target, size = (
-            np.asarray(a, index) for a in (graph.start, graph.target, graph.size)
-        )
-        found = pymetis.part_graph(
-            count,
-            pymetis.CSRAdjacency(start, target),
-            vweights=size,
-            eweights=weights,
-            recursive=count == 2,
-            options=pymetis.Options(seed=self._seed, ufactor=_IMBALANCE),
-        )
-        return np.array(found.vertex_part, np.int64)
 
 
 @kernel

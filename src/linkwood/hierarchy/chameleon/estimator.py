@@ -18,6 +18,7 @@ from ...distance.measure import Distances, PointDistances, measure
 from ...tree.tree import Tree
 from ..assign import FittedClusters
 from ..duplicates import first_equal_rows
+from .metis import lent_metis
 from .phases import Result, Settings, chameleon
 
 
@@ -146,7 +147,8 @@ class Chameleon(Clusterer):
             self.min_cluster_size,
             int(check_random_state(self.random_state).randint(2**31 - 1)),
         )
-        return chameleon(distances, repeats, settings, run)
+        with lent_metis() as metis:  # it starts up while the neighbours are sought
+            return chameleon(distances, repeats, settings, metis, run)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

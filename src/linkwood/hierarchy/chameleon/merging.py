@@ -2,7 +2,6 @@
 
 import math
 import sys
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..._runtime.run import Run
 from ...tree.build import Merges, new_merges
 from ..engines.graph import merge_adjacent
 from ..engines.recomputed import Recomputed
-from ..job import Job
+from ..job import Merging
 from .cuts import Cut, Cutter
 from .graph import Graph, contracted, members_of
 
@@ -63,7 +62,6 @@ class DynamicModel(Recomputed):
 def merge_parts(graph: Graph, part: Array, cutter: Cutter, alpha: float, run: Run) -> Merges:
     """Merge until no two clusters touch. The merges name the lowest part of each cluster."""
     model, n = DynamicModel(graph, part, cutter, alpha), int(part.max()) + 1
-    unused: Any = None
-    job = Job(unused, unused, unused, np.arange(n), np.inf, new_merges(n), run)
+    job = Merging(np.arange(n), np.inf, new_merges(n), run)
     merge_adjacent(job, model, model.edges[model.edges[:, 0] < model.edges[:, 1]])
     return job.merges

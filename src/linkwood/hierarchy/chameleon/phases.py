@@ -15,9 +15,11 @@ from ...neighbors.shortlists import new_shortlists
 from ...tree.build import Merges, linkage_matrix, new_merges
 from ..engines.spanning import merge_by_spanning_tree
 from ..job import Job
+from ..rules import Single
 from .cuts import Cutter
 from .graph import bundle_rows, neighbour_graph
 from .merging import merge_parts
+from .metis import Metis
 
 _PARTS = 100
 _PARTS_PER_CLUSTER = 8
@@ -44,7 +46,9 @@ class Result(NamedTuple):
     n_neighbors: int
 
 
-def chameleon(distances: Distances, repeats: Array, settings: Settings, run: Run) -> Result:
+def chameleon(
+    distances: Distances, repeats: Array, settings: Settings, metis: Metis, run: Run
+) -> Result:
     """Cluster at least two rows, and at least `n_clusters`. Row i stands for repeats[i] rows."""
     n, wanted = distances.n, settings.n_clusters
     k = min(settings.n_neighbors or max(min(round(2 * math.log(n)), n // (2 * wanted)), 1), n - 1)
@@ -62,7 +66,7 @@ def chameleon(distances: Distances, repeats: Array, settings: Settings, run: Run
     vertex = bundle_rows(neighbours, kept, max(bundled, 1))
     graph = neighbour_graph(neighbours, vertex)
     del neighbours
-    cutter = Cutter(graph, settings.seed)
+    cutter = Cutter(graph, metis, settings.seed)
     part_of_vertex = cutter.parts(n_parts)
     if part_of_vertex.max() + 1 < wanted:
         part_of_vertex = np.arange(len(part_of_vertex))
@@ -132,10 +136,11 @@ def _join_nearest(
     labels: Array, joins: int, distances: Distances, merges: Merges, run: Run
 ) -> Array:
     """Join clusters that no edge connects by single linkage, and record it at infinite height."""
-    unused: Any = None
     n, parent = distances.n, np.arange(labels.max() + 1)
     spanning = new_merges(n)
-    merge_by_spanning_tree(Job(unused, distances, unused, np.arange(n), np.inf, spanning, run))
+    merge_by_spanning_tree(
+        Job(Single(), distances, np.ones(n), np.arange(n), np.inf, spanning, run)
+    )
     ends = labels[spanning.rows]
     across = np.flatnonzero(ends[:, 0] != ends[:, 1])
     for a, b in ends[across[np.argsort(spanning.height[across], kind="stable")]].tolist():

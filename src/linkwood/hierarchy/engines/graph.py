@@ -10,7 +10,7 @@ from ..._structures.forest import unite
 from ...distance.measure import Distances
 from ...distance.pairs import Pairs
 from ...tree.build import Merges
-from ..job import Job
+from ..job import Job, Merging
 from .matrix import row_costs
 from .queue import Queue, advance, merge_in_order, new_queue
 from .recomputed import Recomputed
@@ -93,7 +93,7 @@ class UpdatedMatrix(Recomputed):
         costs[ac] = self._rule.merged(costs[ac], costs[bc], cost, None, None, None)
 
 
-def merge_adjacent(job: Job, clusters: Any, edges: Array) -> None:
+def merge_adjacent(job: Job | Merging, clusters: Any, edges: Array) -> None:
     """`edges` holds each adjacent pair of rows once. Clusters that are no struct run in Python."""
     n, halves = len(job.names), edges.size
     first, following = np.full(n, -1), np.empty(halves, np.int64)

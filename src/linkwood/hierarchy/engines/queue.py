@@ -13,7 +13,7 @@ import numpy as np
 from ..._runtime.kernel import Array, inline, kernel, struct
 from ..._structures.heap import Heap, level_heap
 from ...tree.build import Merges
-from ..job import Job
+from ..job import Job, Merging
 
 _WORK_BETWEEN_REPORTS = 20_000_000
 
@@ -109,7 +109,7 @@ def _advance(space: Space, queue: Queue, limit: float, merges: Merges, most_work
 
 
 def merge_in_order(
-    job: Job, space: Space, queue: Queue, renew: Callable[[], Space] | None = None
+    job: Job | Merging, space: Space, queue: Queue, renew: Callable[[], Space] | None = None
 ) -> None:
     """Make all the merges. Whenever the kernel returns, `renew` gives the space to go on with."""
     while _advance(space, queue, job.limit, job.merges, _WORK_BETWEEN_REPORTS):
