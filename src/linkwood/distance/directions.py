@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.kernel import Array, inline, kernel
-from .._runtime.lanes import maximum, minimum
+from .._runtime.lanes import WIDTH, greatest, least, load, maximum, minimum, spread, total
 from .._runtime.run import Run, spans_by_work
 
 
@@ -76,14 +76,8 @@ def _normalise(
         if not _fit_in_unit_range(row, centred, empty_cells > 0):
             background[i] = np.nan
             continue
-        mean = 0.0
-        if centred:
-            for k in range(len(row)):
-                mean += row[k]
-            mean /= columns
-        squares = empty_cells * mean * mean
-        for k in range(len(row)):
-            squares += (row[k] - mean) * (row[k] - mean)
+        mean = _sum_of_gaps(row, 0.0, False) / columns if centred else 0.0
+        squares = _sum_of_gaps(row, mean, True) + empty_cells * mean * mean
         inverse_length = 1.0 / math.sqrt(squares)
         for k in range(len(row)):
             row[k] *= inverse_length
@@ -91,10 +85,31 @@ def _normalise(
 
 
 @inline
+def _sum_of_gaps(row: Array, origin: float, squared: bool) -> float:
+    result, in_lanes = 0.0, len(row) // WIDTH * WIDTH
+    if in_lanes:
+        sums = spread(0.0, load(row, 0))
+        for k in range(0, in_lanes, WIDTH):
+            gaps = load(row, k) - origin
+            sums += gaps * gaps if squared else gaps
+        result = total(sums)
+    for k in range(in_lanes, len(row)):
+        gap = row[k] - origin
+        result += gap * gap if squared else gap
+    return result
+
+
+@inline
 def _fit_in_unit_range(row: Array, centred: bool, has_empty_cells: bool) -> bool:
     """Divide by the row's own reach, so that proportional rows come out exactly equal."""
     low = high = 0.0 if has_empty_cells else row[0]
-    for k in range(len(row)):
+    in_lanes = len(row) // WIDTH * WIDTH
+    if in_lanes:
+        lows = highs = spread(low, load(row, 0))
+        for k in range(0, in_lanes, WIDTH):
+            lows, highs = minimum(load(row, k), lows), maximum(load(row, k), highs)
+        low, high = least(lows), greatest(highs)
+    for k in range(in_lanes, len(row)):
         low, high = minimum(row[k], low), maximum(row[k], high)
     # Halves keep high - low finite.
     factor = 0.5 if maximum(high, -low) > 1.0 else 1.0

@@ -2,11 +2,13 @@
 
 from .._runtime.kernel import Array
 from .._validate import Names, read_only
-from .formulas import Formula
+from .formulas import Formula, Minkowski, WideMinkowski
 from .pairs import Pairs, point_pairs
 from .scale import unscale
 
 _WORK_PER_READ = 4
+_WORK_PER_POWER = 40
+_MULTIPLIED_POWERS = (0.5, 1.5, 2.0, 3.0, 4.0)
 
 
 class Distances:
@@ -29,11 +31,17 @@ class Distances:
         return unscale(values, power * self.exponent)
 
 
+def work_per_column(formula: Formula) -> int:
+    powers = isinstance(formula, Minkowski | WideMinkowski) and formula.p not in _MULTIPLIED_POWERS
+    return _WORK_PER_POWER if powers else 1
+
+
 class PointDistances(Distances):
     """Distances that a formula gives on complete, dense rows, which searches can index."""
 
     def __init__(self, formula: Formula, points: Array, exponent: int, names: Names) -> None:
-        super().__init__(None, len(points), exponent, names, points.shape[1])
+        work = points.shape[1] * work_per_column(formula)
+        super().__init__(None, len(points), exponent, names, work)
         self.formula, self.points = formula, read_only(points)
 
     @property

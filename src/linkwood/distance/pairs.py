@@ -4,12 +4,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .._runtime.kernel import Array, kernel, struct
-from .._runtime.lanes import WIDTH, load, maximum, spread, store
+from .._runtime.kernel import Array, kernel, struct, unsigned
+from .._runtime.lanes import WIDTH, load, maximum, prefetch, spread, store
 from .formulas import Formula, fold
 
 TILE_ROWS = 32
 TILE_COLUMNS = 512
+_ROWS_AHEAD = 8
 
 
 class Pairs(Protocol):
@@ -88,16 +89,29 @@ class MatrixPairs(NamedTuple):
         return maximum(self.values[self.row_start[min(i, j)] + max(i, j)] * self.scale, 0.0)
 
     def fill_tile(self, rows: Array, start: int, stop: int, upper: bool, tile: Array) -> None:
+        if not upper:
+            self.fill_lower(rows, start, stop, tile)
         for r in range(len(rows)):
             i = rows[r]
             first = min(max(start, i + 1), stop)
-            if not upper:
-                for j in range(start, first):
-                    tile[r, j - start] = self.between(i, j)
             source = self.values[self.row_start[i] + first : self.row_start[i] + stop]
             target = tile[r, first - start :]
             for offset in range(len(source)):
                 target[offset] = maximum(source[offset] * self.scale, 0.0)
+
+    def fill_lower(self, rows: Array, start: int, stop: int, tile: Array) -> None:
+        """Go by columns of the tile, each of which lies in one row of the matrix."""
+        values, row_start, scale = self
+        last = 0
+        for i in rows:
+            last = max(last, i)
+        for j in range(start, min(stop, last + 1)):
+            here, ahead = row_start[j], row_start[min(j + _ROWS_AHEAD, last)]
+            for r in range(len(rows)):
+                i = rows[r]
+                prefetch(values, ahead + i)
+                value = values[unsigned(here + i)] if j < i else 0.0
+                tile[r, unsigned(j - start)] = maximum(value * scale, 0.0)
 
 
 def condensed_size(n: int) -> int:

@@ -4,23 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.kernel import Array, kernel
-from .._runtime.lanes import WIDTH
-from .._runtime.run import Progress, Run, spans_by_work
+from .._runtime.kernel import Array
+from .._runtime.run import Progress, Run
+from .across import quickest_formula, table_in_parts
 from .distances import Distances, PointDistances
+from .filling import fill_matrix
 from .measure import measure, measure_source, two_tables
-from .metrics import METRICS, canonical_metric
-from .pairs import (
-    TILE_COLUMNS,
-    TILE_ROWS,
-    Pairs,
-    condensed_row_starts,
-    condensed_size,
-    new_tile,
-    point_pairs,
-)
-from .source import Source
-from .tabulate import STAGE, CrossPairs, require_table
+from .metrics import canonical_metric
+from .pairs import Pairs, condensed_row_starts, condensed_size, point_pairs
+from .tabulate import CrossPairs, require_table
 
 
 def pdist(
@@ -63,13 +55,10 @@ def cdist(
         source = two_tables(A, B, name, ("A", "B"))._replace(pooled=True)
         rows, columns = (table.values.shape[0] for table in reversed(source.tables))
         require_table(rows, columns, run)
-        if sides := _separate_points(source, name, options, run):
-            return _table_of_points(*sides, run)
+        if (table := table_in_parts(source, name, options, run)) is not None:
+            return table
         distances = measure_source(source, name, options, run)
-        if isinstance(distances.pairs, CrossPairs) and distances.exponent == 0:
-            return distances.pairs.table
-        table = _table(distances.pairs, distances.work_per_pair, columns, rows, columns, run)
-        return distances.unscale(table)
+        return _table_of_queries(distances, rows, columns, run)
 
 
 def condensed_matrix(distances: Distances, run: Run, advice: str) -> Array:
@@ -78,69 +67,18 @@ def condensed_matrix(distances: Distances, run: Run, advice: str) -> Array:
     run.require(8 * condensed_size(n), f"The distance matrix of {n:,} rows", advice)
     matrix = np.empty(condensed_size(n))
     pairs, work = distances.pairs, distances.work_per_pair
-    _fill(pairs, work, np.arange(n), n, True, condensed_row_starts(n), matrix, run)
+    fill_matrix(pairs, work, np.arange(n), n, True, condensed_row_starts(n), matrix, run)
     return matrix
 
 
-def _separate_points(
-    source: Source, name: Any, options: dict[str, Any], run: Run
-) -> tuple[PointDistances, PointDistances] | None:
-    """Prepare A and B each on its own, which spares copying them into one table, if that works."""
-    skips_cells = options.get("missing") == "pairwise" or name == "nan_euclidean"
-    if callable(name) or name not in METRICS or "w" in options or skips_cells or source.sparse:
-        return None
-    second, first = (measure_source(Source(table), name, options, run) for table in source.tables)
-    assert isinstance(first, PointDistances)
-    assert isinstance(second, PointDistances)
-    alike = type(first.formula) is type(second.formula) and first.exponent == second.exponent == 0
-    return (first, second) if alike else None
-
-
-def _table_of_points(first: PointDistances, second: PointDistances, run: Run) -> Array:
-    if first.n < TILE_ROWS < second.n:  # too few rows to share out, or to repay packing the others
-        return np.ascontiguousarray(_table_of_points(second, first, run).T)
-    pairs = point_pairs(first.formula, first.points, second.points)
-    return _table(pairs, first.work_per_pair, 0, first.n, second.n, run)
-
-
-def _table(pairs: Pairs, work: int, first_row: int, rows: int, columns: int, run: Run) -> Array:
-    table = np.empty(rows * columns)
-    row_start = np.arange(-first_row * columns, rows * columns, columns)
-    _fill(
-        pairs, work, np.arange(first_row, first_row + rows), columns, False, row_start, table, run
-    )
-    return table.reshape(rows, columns)
-
-
-def _fill(
-    pairs: Pairs,
-    work_per_pair: int,
-    rows: Array,
-    columns: int,
-    upper: bool,
-    row_start: Array,
-    out: Array,
-    run: Run,
-) -> None:
-    def fill_rows(start: int, stop: int) -> None:
-        _copy_tiles(pairs, rows[start:stop], columns, upper, row_start, new_tile(), out)
-
-    tasks = spans_by_work(len(rows), max(columns, 4 * WIDTH) * work_per_pair, TILE_ROWS)
-    run.map(fill_rows, tasks, STAGE)
-
-
-@kernel
-def _copy_tiles(
-    pairs: Pairs, rows: Array, columns: int, upper: bool, row_start: Array, tile: Array, out: Array
-) -> None:
-    for first in range(0, len(rows), TILE_ROWS):
-        strip = rows[first : first + TILE_ROWS]
-        for start in range(strip[0] // WIDTH * WIDTH if upper else 0, columns, TILE_COLUMNS):
-            stop = min(start + TILE_COLUMNS, columns)
-            pairs.fill_tile(strip, start, stop, upper, tile)
-            for r in range(len(strip)):
-                begin = min(max(start, strip[r] + 1), stop) if upper else start
-                source = tile[r, begin - start : stop - start]
-                target = out[row_start[strip[r]] + begin :]
-                for offset in range(len(source)):
-                    target[offset] = source[offset]
+def _table_of_queries(distances: Distances, queries: int, columns: int, run: Run) -> Array:
+    """The distances are those of `columns` rows, followed by the queries."""
+    pairs: Pairs
+    if isinstance(distances, PointDistances):
+        pairs = point_pairs(quickest_formula(distances), distances.points)
+    elif isinstance(pairs := distances.pairs, CrossPairs) and distances.exponent == 0:
+        return pairs.table
+    table, rows = np.empty(queries * columns), np.arange(columns, distances.n)
+    row_start = np.arange(-columns, queries) * columns
+    fill_matrix(pairs, distances.work_per_pair, rows, columns, False, row_start, table, run)
+    return distances.unscale(table.reshape(queries, columns))

@@ -56,9 +56,13 @@ def _scan_extent(values: Array, start: int, stop: int) -> tuple[float, float, fl
     return lowest, np.nan if not_numbers else largest, finest
 
 
+def is_ordinary(extent: Extent) -> bool:
+    return extent.largest <= _ORDINARY and extent.finest >= 1 / _ORDINARY
+
+
 def safe_exponent(extent: Extent, degree: int = 1) -> int:
     """Return the power of two to scale values by, if distances grow as their `degree`-th power."""
-    if extent.largest <= _ORDINARY and extent.finest >= 1 / _ORDINARY:
+    if is_ordinary(extent):
         return 0
     return _SCALED_EXPONENT // degree - math.frexp(extent.largest)[1]
 

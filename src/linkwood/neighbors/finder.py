@@ -13,6 +13,7 @@ from .._runtime.kernel import Array, kernel
 from .._runtime.run import Run, spans_by_work
 from .._structures.selection import least_reaching
 from .._validate import read_only
+from ..distance.distances import work_per_column
 from ..distance.formulas import BOUNDED_BY_BOXES, SUMS_OF_SQUARES, Formula
 from ..distance.measure import Distances, PointDistances
 from . import kdtree, screen
@@ -128,7 +129,8 @@ def plan_search(distances: Distances, run: Run) -> Plan:
         return Plan(order, 0.0, on_screen, in_tiles)
     finder = TreeFinder(LabelledPoints(formula, points, _own_labels(n)), run, order)
     finder.search(np.sort(order[:: max(n // _PROBES, 1)]), new_shortlists(order, 4))
-    return Plan(order, finder.groups_per_query * (3 * columns + 12), on_screen, in_tiles)
+    per_group = 3 * columns * work_per_column(formula) + 12
+    return Plan(order, finder.groups_per_query * per_group, on_screen, in_tiles)
 
 
 def _own_labels(n: int) -> Array:
