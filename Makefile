@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test peers lint bench
 
 demo: $(VENV)/.base
 	mkdir -p build
@@ -12,6 +12,9 @@ demo: $(VENV)/.base
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto
+
+peers: $(VENV)/.test
+	$(BIN)/pytest tests/peers -s
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

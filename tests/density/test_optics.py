@@ -25,6 +25,7 @@ def test_estimator_contract():
 @pytest.mark.parametrize("d", [1, 2, 7, 80])
 @pytest.mark.parametrize("share", [0.005, 0.1, None])
 @pytest.mark.parametrize("min_samples", [2, 5, 40])
+@pytest.mark.filterwarnings("ignore:All reachability values are inf")
 def test_ordering_follows_the_definition(blobs, d, share, min_samples):
     X = blobs(1100, d)
     max_eps = np.inf if share is None else np.quantile(pdist(X), share)

@@ -1,5 +1,6 @@
 """The DBSCAN estimator."""
 
+import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -88,6 +89,9 @@ class DBSCAN(MetricClusterer):
         towards `min_samples`."""
         X = self._fit_input(X)
         metric, options = self._metric_and_options()
+        if self.p is not None and options.get("p", self.p) != self.p:
+            message = f"p={self.p} is ignored, because metric_params has p={options['p']}"
+            warnings.warn(message, SyntaxWarning, stacklevel=2)  # scikit-learn's category
         if self.eps == "auto" and sample_weight is not None:
             raise ValueError("eps='auto' counts rows, not weights: with sample_weight, give eps")
         with self._run() as run:

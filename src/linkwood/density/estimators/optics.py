@@ -1,6 +1,7 @@
 """The OPTICS estimator."""
 
 import sys
+import warnings
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -121,6 +122,12 @@ class OPTICS(MetricClusterer):
             ordering = order_rows(X, metric, options, min_samples, self.max_eps, run)
         self.ordering_, self.core_distances_, self.reachability_, self.predecessor_ = ordering
         cores = ordering.core_distances
+        if np.isinf(ordering.reachability).all():
+            warnings.warn(
+                f"All reachability values are inf: no row has {min_samples} rows within "
+                f"max_eps={self.max_eps}, so none can be clustered",
+                stacklevel=2,
+            )
         if self.cluster_method == "xi":
             self.labels_, self.cluster_hierarchy_ = xi_clusters(
                 ordering, self.xi, min_samples, least_size, bool(self.predecessor_correction)
