@@ -125,6 +125,9 @@ class Search:
 
     def grow(self, prune: bool | str, max_dimensions: int | None) -> dict[Subspace, Units]:
         candidates: list[Subspace] = [(int(c),) for c in np.flatnonzero(self.table.bins > 1)]
+        if not candidates:  # one unit holds every row on the grid, and any column shows it
+            whole = self.table.occupied((0,))
+            return {(0,): whole} if len(whole.keys) else {}
         most_joins = _MOST_TESTED_JOINS if self.min_density is None else _MOST_JOINS
         while candidates:
             level = self._dense_among(candidates)

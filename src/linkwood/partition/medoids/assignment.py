@@ -68,7 +68,8 @@ def swapped(
 
 def improves(after: Assignment, before: Assignment) -> bool:
     """Say whether the loss falls by more than rounding, so that no search can go in circles."""
-    return bool(after.first.sum() < before.first.sum() * (1 - _ROUNDING))
+    change = after.first - before.first  # row by row, lest a far outlier drown the others
+    return bool(change.sum() < -_ROUNDING * before.first.sum(where=change != 0))
 
 
 @inline
