@@ -51,6 +51,10 @@ def _command(files: Files) -> list[int]:
     return files.clusters_after("-m", "linkwood", "tree", files.source, "-k4", "-o", files.result)
 
 
+def _default_command(files: Files) -> list[int]:
+    return files.clusters_after("-m", "linkwood", "tree", files.source, "-o", files.result)
+
+
 def _script(files: Files) -> list[int]:
     return files.clusters_after("-c", _SCRIPT, files.source, files.result)
 
@@ -70,6 +74,14 @@ def _read_and_write_with_pyarrow(files: Files) -> int:
 
 
 CASES = [
+    Case(
+        "linkwood tree with -k auto, whole process, 50 x 10 CSV",
+        partial(Files, 50, 10, with_text=True),
+        _default_command,
+        {"pandas and SciPy script, given k": _script},
+        None,
+        must_reach=0.5,
+    ),
     *(
         Case(
             f"linkwood tree, whole process, {n:,} x 10 CSV",

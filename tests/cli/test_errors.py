@@ -18,7 +18,14 @@ COMPLETE = "in.csv --missing drop"
         ("in.csv --height -1", "--height"),
         ("in.csv --colour", "--colour"),
         ("in.csv -k 2 --height 1", "either -k or --height"),
-        ("in.csv -o out.csv", "cut the tree with -k"),
+        ("in.csv --plot p.bmp", ".png"),
+        ("in.csv --plot no/p.png", "there is no folder 'no'"),
+        ("in.csv --report r.pdf", "end it in .html"),
+        ("in.csv --save m.csv", "end it in .lw"),
+        ("in.csv --method dianna", "Did you mean 'diana'"),
+        (f"{COMPLETE} --log z", "unknown column 'z'"),
+        (f"{COMPLETE} --log y", "row 7 ('d'), column 'y' is -3"),
+        (f"{COMPLETE} --pca 3", "--pca"),
         ("in.csv -k 2 -o in.csv", "it is the input"),
         ("in.csv --newick in.csv", "it is the input"),
         ("in.csv -k 2 -o no/out.csv", "there is no folder 'no'"),
@@ -50,9 +57,36 @@ def test_errors_are_short_and_in_the_users_terms(run, arguments, message):
     assert Path("in.csv").read_text() == TABLE
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("dbscan -k 2", "-k means nothing to dbscan. It is for tree, birch"),
+        ("tree --scael standard", "Did you mean --scale?"),
+        ("tree -o --json", "a file name must follow"),
+        ("birch --metric cosine", "--metric"),
+        ("kmedoids --weights x", "--weights"),
+        ("kmeans --missing pairwise", "needs complete rows"),
+        ("sting --missing pairwise", "needs complete rows"),
+        ("optics --p 3", "--metric minkowski"),
+        ("optics --eps 1 --xi 0.1", "neither --xi"),
+        ("peaks -k 2 --min-rho 1", "either -k or"),
+        ("dbscan --weights x", "give --eps"),
+        ("dbscan --eps -1", "--eps must be a number in the range (0.0, inf], not -1.0"),
+        ("kmeans --n-init 0", "--n-init must be a whole number in the range [1, inf), not 0"),
+        ("chameleon --n-parts 0", "--n-parts must be a whole number in the range [1, inf), not 0"),
+    ],
+)
+def test_flags_that_mean_nothing_are_refused_before_the_file_is_opened(run, arguments, message):
+    result = run(f"{arguments} none.csv")
+    assert result.status in (1, 2)
+    assert message in result.err
+
+
 def test_distance_matrices(run):
     text = ",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n"
     assert "Pass --distances if it is one, or --metric euclidean if" in run("tree in.csv", text).err
+    for command in "dbscan", "kmeans", "birch", "tree --scale standard":
+        assert "looks like a distance matrix" in run(f"{command} in.csv").err
     error = run("tree in.csv --distances", text.replace("0,3", "0,4")).err
     assert "rows 3 ('b') and 4 ('c') is 4.0 one way" in error
 
@@ -69,9 +103,9 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_run_from_standard_input_imports_no_scikit_learn():
-    result = python("main(); print(*sys.modules)", "tree", "-", "-k", "2", input="1,2\n3,4\n9,9\n")
-    assert "2 clusters" in result.stdout
-    assert "sklearn" not in result.stdout.split()
+    result = python("main(); print(*sys.modules)", "tree", "-", input="1,2\n3,4\n9,9\n9,8\n")
+    assert "Recommended" in result.stdout
+    assert not {"sklearn", "matplotlib", "dask", "jinja2"} & set(result.stdout.split())
 
 
 def test_a_file_on_standard_input_is_not_overwritten(tmp_path):

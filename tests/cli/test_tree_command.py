@@ -1,6 +1,5 @@
 import io
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +35,22 @@ def test_the_summary(run):
         "  row names            name\n"
         "  text, not clustered  kind\n"
         "  clustered            width, length\n"
+        "  length carries 94% of the distance. To weigh the columns alike, add --scale\n"
+        "  standard.\n"
         "\n"
-        "2 clusters (single linkage, euclidean distances)\n"
-        "  cluster  rows  share              members\n"
-        "        0     3   60% ████████████  rose, lily, iris\n"
-        "        1     2   40% ████████      oak, elm\n"
+        "2 clusters (single, euclidean distances)\n"
+        "  cluster  rows  share            typical rows\n"
+        "        0     3    60%  ████████  rose, lily, iris\n"
+        "        1     2    40%  ██████    oak, elm\n"
+        "\n"
+        "Centres, in the file's units\n"
+        "  cluster  width  length\n"
+        "        0   1.17     2.7\n"
+        "        1   8.50    31.5\n"
+        "\n"
+        "What sets each apart (its centre vs all rows)\n"
+        "  0  low length (2.7 vs 14.2), low width (1.17 vs 4.10)\n"
+        "  1  high length (31.5 vs 14.2), high width (8.50 vs 4.10)\n"
         "\n"
         "The tree\n"
         "  5 rows, height 27.2029\n"
@@ -68,17 +78,6 @@ def test_standard_output_holds_the_rows_alone(run):
     assert "2 clusters" in result.err
 
 
-@pytest.mark.parametrize("method", ["ward", "centroid"])
-def test_without_a_cut_it_suggests_cuts_that_work(run, method):
-    np.save("in.npy", POINTS)
-    suggested = re.findall(r"-k (\d) +--height (\S+)", run(f"tree in.npy --method {method}").out)
-    assert suggested
-    for k, height in suggested:
-        assert clusters(
-            run, f"--method {method} --height {height}", file="in.npy"
-        ).max() + 1 == int(k)
-
-
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
@@ -103,6 +102,12 @@ def test_diana(run):
     np.save("in.npy", POINTS)
     labels = clusters(run, "--method diana -k 5", file="in.npy")
     assert_array_equal(labels, lw.divide(POINTS).cut(k=5))
+
+
+def test_bisecting_kmeans(run):
+    np.save("in.npy", POINTS)
+    labels = clusters(run, "--method bisecting-kmeans -k 5 --seed 3", file="in.npy")
+    assert_array_equal(labels, lw.divide(POINTS, "bisecting-kmeans", random_state=3).cut(k=5))
 
 
 def test_merges_and_newick_carry_the_names(run):

@@ -1,89 +1,131 @@
 """What every clustering command does before and after its algorithm."""
 
-import sys
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
+
+import numpy as np
 
 from .._runtime.kernel import Array
-from ..tables.columns import Column
-from ..tables.dataset import select
-from ..tables.outputs import STANDARD_OUTPUT, check_outputs, write_outputs
-from ..tables.read import load_table
-from ..tables.write import check_size, labelled, writer_for
-from .messages import say, with_file_places
-from .options import Shared, given
-from .summary import print_summary, summarise
+from ..evaluate.choice import choose_k
+from ..tables.outputs import write_outputs
+from ..tables.write import check_size, labelled
+from ..tree.tree import Tree
+from .facts import cluster_facts, input_facts
+from .options import Measure, Shared, given
+from .source import Files, Input, Paths, say_written
+from .summary import print_summary, summary_stream
 
 
-class Job:
-    """Checks where the results go, reads the input, calls an algorithm and delivers."""
+class Job(Input):
+    """Reads and prepares, lets a command run its algorithm, and delivers the results."""
 
     def __init__(
         self,
         file: Path,
         shared: Shared,
-        tables: Iterable[Path | None] = (),
-        others: Iterable[Path | None] = (),
+        measure: Measure | None = None,
+        weights: str | None = None,
+        *,
+        tables: Paths = (),
+        others: Paths = (),
     ) -> None:
         """`tables` and `others` are where the command's own results will go."""
-        self._file, self._shared = file, shared
-        tables = [path for path in (shared.output.output, *tables) if path]
-        outputs = [*tables, *filter(None, others)]
-        self._stdout_is_taken = not STANDARD_OUTPUT.isdisjoint(outputs)
-        if self._stdout_is_taken and shared.output.json:
-            raise ValueError("--json and the output `-` cannot both have standard output")
-        if shared.measure.distances and shared.measure.metric not in (None, "precomputed"):
-            raise ValueError("--distances takes the distances from the file, so drop --metric")
-        for path in tables:
-            writer_for(path)
-        check_outputs(outputs, file)
-
-        self.metric = "precomputed" if shared.measure.distances else shared.measure.metric
-        table = load_table(file, self.metric == "precomputed", **asdict(shared.format))
-        is_gower = str(self.metric).lower() == "gower"
-        self.dataset = select(table, **asdict(shared.choice), mixed=is_gower)
-        if shared.output.output:
-            table = self.dataset.table
-            check_size(shared.output.output, len(table), len(table.columns) + 1)
-
-    def __len__(self) -> int:
-        return len(self.dataset.rows)
-
-    def call(self, algorithm: Callable[..., Any], *arguments: Any, **own_options: Any) -> Any:
-        """Run an algorithm of the library on the data, with the shared options."""
-        options = given(
-            metric=self.metric,
-            p=self._shared.measure.p,
-            sample_weight=self.dataset.weights,
-            missing="pairwise" if self._shared.choice.missing == "pairwise" else None,
-            **asdict(self._shared.resources),
-            **own_options,
+        output = self._output = shared.output
+        tables, others = [output.output, *tables], [output.report, output.save, *others]
+        self._stream = summary_stream(output.json, [*tables, *others])
+        if output.report and output.report.suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"cannot write {str(output.report)!r}: end it in .html")
+        if output.save and output.save.suffix.lower() != ".lw":
+            raise ValueError(f"cannot write {str(output.save)!r}: end it in .lw")
+        super().__init__(
+            file, shared, measure, weights, tables=tables, pictures=[output.plot], others=others
         )
-        try:
-            return algorithm(self.dataset.data, *arguments, progress=True, **options)
-        except ValueError as error:
-            raise ValueError(with_file_places(str(error), self.dataset)) from error
+        if output.output:
+            table = self.dataset.table
+            check_size(output.output, len(table), len(table.columns) + 1)
+        if output.report:
+            from ..report.limits import check_rows
 
-    def table_writer(self, path: Path, columns: list[Column]) -> Callable[[BinaryIO], None]:
-        # Those whose text came in another encoding will open the result in Excel.
-        bom = path not in STANDARD_OUTPUT and self.dataset.table.encoding not in (None, "utf-8")
-        return partial(writer_for(path, bom), columns)
+            check_rows(len(self))
+        if output.save and self.preparation is None:
+            self.prepare()
+        self._choice: dict[str, Any] | None = None
+
+    def check_count(self, k: int | str | None) -> None:
+        if isinstance(k, int) and k > len(self):
+            raise ValueError(f"-k {k} asks for more clusters than the {len(self):,} rows can make")
+
+    def choose_count(self, method: Any, seed: int) -> int:
+        """Score the counts of clusters for a tree or an estimator, and return the best."""
+        choice = self.call(choose_k, method, random_state=seed)
+        self._choice = choice.to_dict()
+        return int(choice.best)
 
     def deliver(
-        self,
-        labels: Array | None,
-        findings: Mapping[str, Any],
-        files: Mapping[Path, Callable[[BinaryIO], object]],
+        self, result: Any, labels: Array, findings: Mapping[str, Any], files: Files | None = None
     ) -> None:
-        """Write the labelled rows and the command's own `files`, and print the summary."""
-        output, files = self._shared.output, dict(files)
-        if output.output and labels is not None:
-            files[output.output] = self.table_writer(output.output, labelled(self.dataset, labels))
-        summary = summarise(self._file, self.dataset, self.metric, labels) | dict(findings)
+        """Write what was asked for and the command's own `files`, and print the summary.
+
+        `result` is a fitted estimator or a tree. `findings` has the `method`, its `settings` by
+        the library's keywords, the keywords `chosen` from the data, and any facts of its own.
+        """
+        output, files = self._output, dict(files or {})
+        summary = input_facts(self, findings["method"]) | {"choice": self._choice} | dict(findings)
+        with self.file_terms():
+            summary |= cluster_facts(self, labels, findings.get("details", ()), output.json)
+            summary.pop("details", None)
+            if output.output:
+                columns = labelled(self.dataset, labels)
+                files[output.output] = self.table_writer(output.output, columns)
+            if output.plot:
+                files[output.plot] = self._picture(output.plot, result, labels, summary)
+            if output.report:
+                page = self._report(result, summary).encode()
+                files[output.report] = lambda file: file.write(page)
+            if output.save:
+                files[output.save] = self._model(result, labels)
         write_outputs(files)
-        print_summary(summary, sys.stderr if self._stdout_is_taken else sys.stdout, output.json)
-        if written := [str(path) for path in files if path not in STANDARD_OUTPUT]:
-            say(f"Wrote {', '.join(written)}")
+        print_summary(summary, self._stream, output.json)
+        say_written(files)
+
+    def _picture(self, path: Path, result: Any, labels: Array, summary: Mapping[str, Any]) -> Any:
+        from ..plot.files import picture_writer
+
+        height = summary["settings"].get("height")
+        return picture_writer(path, result, self.data, labels, metric=self.metric, height=height)
+
+    def _report(self, result: Any, summary: Mapping[str, Any]) -> str:
+        from ..report.page import report_html
+
+        dataset, settings = self.dataset, summary["settings"]
+        cut = {}
+        if isinstance(result, Tree):
+            cut = given(**{name: settings.get(name) for name in ("k", "height", "min_size")})
+        steps = asdict(self.source.preparation) | {"log": ", ".join(self.source.preparation.log)}
+        return report_html(
+            result,
+            self.data,
+            **cut,
+            original=None if self.data is dataset.data else dataset.data,
+            metric=self.metric,
+            names=replace(dataset, rows=np.arange(len(dataset.table))).names(),
+            rows=dataset.rows,
+            title="Clusters" if str(self.file) == "-" else self.file.name,
+            settings={name: value for name, value in steps.items() if value},
+            notes=summary["notes"],
+        )
+
+    def _model(self, result: Any, labels: Array) -> Any:
+        from ..models.files import write_model
+        from ..models.model import Model
+        from ..models.tree_cut import TreeCut
+
+        weights = self.dataset.weights
+        if isinstance(result, Tree):
+            result = TreeCut(result, labels, self.data, weights, self.resources.get("n_jobs"))
+        else:  # these are of this run, and not for whoever loads the model
+            result.set_params(n_jobs=None, max_memory=None, progress=False)
+        return partial(write_model, Model.from_fitted(result, self.preparation, self.data, weights))

@@ -2,25 +2,27 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..tables.dataset import Dataset
 
-_FLAGS = {
-    **{
-        keyword: "--" + keyword.replace("_", "-")
-        for keyword in (
-            *("id", "columns", "exclude", "weights", "missing", "transpose", "sheet", "header"),
-            *("delimiter", "decimal", "encoding", "metric", "method", "beta", "p", "height"),
-            *("max_memory", "min_size"),
-        )
-    },
+NEEDS_COMPLETE_ROWS = "this method needs complete rows: choose --missing drop, mean or median"
+
+# Every other flag is spelled like the library's keyword.
+_RENAMED = {
     "k": "-k",
+    "n_clusters": "-k",
     "n_jobs": "--jobs",
+    "n_boot": "--bootstrap",
+    "random_state": "--seed",
     "sample_weight": "--weights",
 }
+_BY_SCIKIT_LEARN = re.compile(r"The '(\w+)' parameter of \w+ must be (.*)\. Got (.*) instead\.")
+_RANGE = re.compile(r"(an int|a float) (in the range .*?[\])])")
 # Quoted text is the user's own, and is matched only to be passed over.
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _KEYWORD = re.compile(
@@ -39,18 +41,29 @@ def say(message: str) -> None:
     print(re.sub(r"[^\n -~]", lambda char: repr(char[0])[1:-1], message), file=sys.stderr)
 
 
-def explain(error: Exception) -> str:
+def flag_for(keyword: str) -> str:
+    return _RENAMED.get(keyword) or "--" + keyword.replace("_", "-")
+
+
+def explain(error: Exception, flags: Collection[str]) -> str:
+    """Word an error for a command that has these `flags`."""
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    if isinstance(error, ValueError | TypeError | MemoryError):
-        return _KEYWORD.sub(_as_flag, str(error)) or "out of memory"
-    return f"unexpected {error!r}. Set LINKWOOD_TRACEBACK=1 to see where."
+    if not isinstance(error, ValueError | TypeError | MemoryError | ImportError):
+        return f"unexpected {error!r}. Set LINKWOOD_TRACEBACK=1 to see where."
+    message = str(error) or "out of memory"
+    if refusal := _BY_SCIKIT_LEARN.fullmatch(message):
+        allowed = refusal[2]
+        if numbers := _RANGE.search(allowed):  # the other choices are for Python
+            allowed = f"a {'whole ' * (numbers[1] == 'an int')}number {numbers[2]}"
+        message = f"{refusal[1]} must be {allowed}, not {refusal[3]}"
+    return _KEYWORD.sub(partial(_as_flag, flags), message)
 
 
-def _as_flag(match: re.Match[str]) -> str:
-    flag = _FLAGS.get(match["keyword"] or match["bare"] or match["option"])
+def _as_flag(flags: Collection[str], match: re.Match[str]) -> str:
+    flag = flag_for(match["keyword"] or match["bare"] or match["option"] or "")
     value = match["value"] or ""
-    if flag is None:
+    if flag not in flags:
         return match[0]
     if value.strip("'\"") == "precomputed":
         return "--distances"
@@ -59,9 +72,16 @@ def _as_flag(match: re.Match[str]) -> str:
     return flag if value in ("", "True") else f"{flag} {value}"
 
 
-def with_file_places(message: str, dataset: "Dataset") -> str:
-    """Replace positions in the data that was clustered by rows and columns of the file."""
+@contextmanager
+def file_terms(dataset: "Dataset", columns: bool = True) -> Iterator[None]:
+    """Make errors name the file's rows, and its `columns` if the data still has those."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(_with_file_places(str(error), dataset, columns)) from error
 
+
+def _with_file_places(message: str, dataset: "Dataset", columns: bool) -> str:
     def row(position: str) -> str:
         return dataset.table.describe_row(dataset.rows[int(position)])
 
@@ -71,7 +91,7 @@ def with_file_places(message: str, dataset: "Dataset") -> str:
     def in_file(match: re.Match[str]) -> str:
         if match["i"]:
             return f"the pair of rows {row(match['i'])} and {row(match['j'])}"
-        if not match["axis"]:
+        if not match["axis"] or (match["axis"] == "column" and not columns):
             return match[0]
         describe: Callable[[str], str] = row if match["axis"] == "row" else column
         return re.sub(rf"\b{_POSITION}", lambda place: describe(place[1]), match[0])

@@ -1,15 +1,32 @@
 """The options that commands share: each one's name, default and help."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter, validators
+from cyclopts import Group, Parameter, Token, validators
 
 AT_LEAST_ONE = validators.Number(gte=1)
-CLUSTERING, _COLUMNS, OUTPUT, _FORMAT, _RESOURCES = map(
-    Group.create_ordered, ("Clustering", "Columns", "Output", "File format", "Resources")
+CLUSTERING, COLUMNS, _PREPARATION, OUTPUT, _FORMAT, RESOURCES = map(
+    Group.create_ordered,
+    ("Clustering", "Columns", "Preparation", "Output", "File format", "Resources"),
 )
+SEED = 0
+
+
+def _count(_: Any, tokens: Sequence[Token]) -> int | str:
+    text = tokens[0].value
+    if text != "auto" and not (text.isdecimal() and int(text) > 0):
+        raise ValueError(f"give a whole number from 1 up, or auto, not {text!r}")
+    return text if text == "auto" else int(text)
+
+
+def _no_flag(_: Any, path: Path | None) -> None:
+    """Destinations may begin with a hyphen only so that `-` is one."""
+    if path and str(path).startswith("-") and str(path) != "-":
+        raise ValueError("a file name must follow it")
+
 
 File = Annotated[
     Path,
@@ -20,12 +37,35 @@ File = Annotated[
     ),
 ]
 Count = Annotated[
-    int | None,
-    Parameter("-k", help="The number of clusters.", group=CLUSTERING, validator=AT_LEAST_ONE),
+    int | str | None,
+    Parameter(
+        "-k",
+        help="The number of clusters. By default, or with `auto`, it is chosen from the data.",
+        converter=_count,
+    ),
+]
+Seed = Annotated[
+    int,
+    Parameter(
+        help="Seeds whatever is drawn at random, so that a run repeats.",
+        validator=validators.Number(gte=0, lt=2**32),
+    ),
+]
+Weights = Annotated[
+    str | None,
+    Parameter(help="The column that says how many times each row counts.", group=COLUMNS),
 ]
 ColumnNames = Annotated[tuple[str, ...], Parameter(show_default=False)]
 Switch = Annotated[bool, Parameter(show_default=False)]
-Destination = Annotated[Path | None, Parameter(group=OUTPUT, allow_leading_hyphen=True)]
+Identifier = Annotated[
+    str | None,
+    Parameter(help="The column of row names. By default one is looked for.", group=COLUMNS),
+]
+Missing = Literal["error", "drop", "mean", "median", "pairwise"]
+Transpose = Annotated[Switch, Parameter(help="Take the file's columns as the rows.", group=COLUMNS)]
+Destination = Annotated[
+    Path | None, Parameter(group=OUTPUT, allow_leading_hyphen=True, validator=_no_flag)
+]
 
 
 @Parameter(name="*", group=CLUSTERING)
@@ -39,22 +79,36 @@ class Measure:
     distances: Switch = False
     """The file is a matrix of distances, full or triangular."""
 
+    @property
+    def name(self) -> str | None:
+        """The metric as the library is told it."""
+        if self.distances and self.metric not in (None, "precomputed"):
+            raise ValueError("--distances takes the distances from the file, so drop --metric")
+        return "precomputed" if self.distances else self.metric
 
-@Parameter(name="*", group=_COLUMNS)
+
+@Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True)
 class Choice:
-    id: str | None = None
-    """The column of row names. By default one is looked for."""
+    id: Identifier = None
     columns: ColumnNames = ()
     """Cluster only these columns, given as a,b,c. By default: all that hold numbers."""
     exclude: ColumnNames = ()
     """Do not cluster these columns."""
-    weights: str | None = None
-    """The column that says how many times each row counts."""
-    missing: Literal["error", "drop", "mean", "median", "pairwise"] = "error"
+    missing: Missing = "error"
     """What to do about empty cells."""
-    transpose: Switch = False
-    """Cluster the columns instead of the rows."""
+    transpose: Transpose = False
+
+
+@Parameter(name="*", group=_PREPARATION)
+@dataclass(frozen=True)
+class Preparation:
+    log: ColumnNames = ()
+    """First take the logarithm of these columns, given as a,b,c."""
+    scale: Literal["standard", "minmax", "robust"] | None = None
+    """Put the columns on one scale. By default they keep their units."""
+    pca: Annotated[int | None, Parameter(validator=AT_LEAST_ONE)] = None
+    """Then cluster only this many principal components."""
 
 
 @Parameter(name="*", group=_FORMAT)
@@ -74,7 +128,7 @@ class Format:
 
 @Parameter(name="*", group=OUTPUT)
 @dataclass(frozen=True)
-class Output:
+class Answer:
     output: Annotated[Destination, Parameter(alias="-o")] = None
     """Write the rows with a last column `cluster`, as .csv, .tsv, .xlsx or .parquet; `-` is CSV on
     standard output."""
@@ -82,7 +136,18 @@ class Output:
     """Print the summary as JSON."""
 
 
-@Parameter(name="*", group=_RESOURCES)
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True)
+class Output(Answer):
+    plot: Destination = None
+    """Draw the clusters, as .png, .svg or .pdf."""
+    report: Destination = None
+    """Write an interactive .html page that works offline."""
+    save: Destination = None
+    """Save the model, with which `linkwood assign` labels new rows."""
+
+
+@Parameter(name="*", group=RESOURCES)
 @dataclass(frozen=True)
 class Resources:
     n_jobs: Annotated[int | None, Parameter("--jobs")] = None
@@ -93,14 +158,21 @@ class Resources:
 
 @Parameter(name="*")
 @dataclass(frozen=True)
-class Shared:
+class Source:
+    """From a file to the rows that are clustered."""
+
+    choice: Choice = Choice()
+    preparation: Preparation = Preparation()
+    format: Format = Format()
+    resources: Resources = Resources()
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Shared(Source):
     """What every clustering command takes."""
 
-    measure: Measure = Measure()
-    choice: Choice = Choice()
-    format: Format = Format()
     output: Output = Output()
-    resources: Resources = Resources()
 
 
 def given(**options: Any) -> dict[str, Any]:
