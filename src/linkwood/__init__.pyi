@@ -5,7 +5,10 @@ from .density.estimators.optics import OPTICS as OPTICS
 from .density.estimators.peaks import DensityPeaks as DensityPeaks
 from .distance.pairwise import cdist as cdist
 from .distance.pairwise import pdist as pdist
+from .evaluate.bootstrap import bootstrap as bootstrap
 from .evaluate.choice import choose_k as choose_k
+from .evaluate.comparison import compare as compare
+from .evaluate.eps import suggest_eps as suggest_eps
 from .evaluate.profiles import describe_clusters as describe_clusters
 from .evaluate.profiles import profile as profile
 from .evaluate.silhouette import silhouette as silhouette

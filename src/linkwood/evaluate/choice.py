@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -24,8 +24,6 @@ from .scored import Scored, scored_rows
 from .scores import calinski_harabasz, scatter_of
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     import pandas as pd
 
 _TREE_OPTIONS = ("beta", "connectivity", "objective", "n_init")
@@ -61,16 +59,17 @@ class Choice:
     def to_dict(self) -> dict[str, Any]:
         """Return plain values for JSON, with None for scores that are not finite."""
         rows = zip(*(column.tolist() for column in self.scores.values()))
-        table = [
-            {name: value if math.isfinite(value) else None for name, value in zip(self.scores, row)}
-            for row in rows
-        ]
+        table = [dict(zip(self.scores, map(json_number, row))) for row in rows]
         facts = "best", "reason", "method", "n_rows", "n_scored", "sampled"
         return {fact: getattr(self, fact) for fact in facts} | {"table": table}
 
     def __repr__(self) -> str:
         heading = f"best = {self.best} ({self.method}). {self.reason} {self.note}".rstrip()
         return f"{heading}\n{self.table.to_string(index=False, float_format='{:.4g}'.format)}"
+
+
+def json_number(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def choose_k(
@@ -149,7 +148,7 @@ def _wanted_counts(k: Any, n: int) -> list[int] | None:
     return [count for count in counts if count <= n]
 
 
-def _tree_cutter(method: str, beta: Any, seed: int, run: Run) -> "Callable[[Array], Cuts]":
+def _tree_cutter(method: str, beta: Any, seed: int, run: Run) -> Callable[[Array], Cuts]:
     if method not in TREES:
         return lambda points: ward_cuts(points, run)
     keywords = {"n_jobs": run.threads} | ({} if beta is None else {"beta": beta})
@@ -161,7 +160,7 @@ def _tree_cutter(method: str, beta: Any, seed: int, run: Run) -> "Callable[[Arra
 def _scores(
     scored: Scored,
     verdict: Verdict,
-    cluster: "Callable[[Array], Cuts]",
+    cluster: Callable[[Array], Cuts],
     generator: np.random.Generator,
     run: Run,
 ) -> dict[str, Array]:
