@@ -35,6 +35,20 @@ class Grouping(NamedTuple):
             return len(np.unique(self.labels))
         return int(self.content["tree"]["k"])
 
+    def first_clusters(self) -> Array:
+        """Return where each cluster that the page opens with begins and ends in the order."""
+        starts = self.block_starts(self.n_groups)
+        spans = np.column_stack([starts, np.r_[starts[1:], len(self.order)]])
+        return spans[self.labels[self.order[starts]] >= 0]
+
+    def clusters_from_top(self) -> Array:
+        """Return the same of a tree's root, and of the two that each further cut makes."""
+        if self.branches is None:
+            return np.empty((0, 2), np.int64)
+        first, middle, end = self.branches
+        sides = np.column_stack([first, middle, middle, end])[::-1].reshape(-1, 2)
+        return np.vstack([[0, len(self.order)], sides])
+
     def block_starts(self, most: int) -> Array:
         """Return where the groups of the finest cut into `most`, or else of the first, begin."""
         if self.branches is None:

@@ -11,7 +11,11 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from .._validate import names_of
+from .._runtime.run import Run
+from .._validate import Names, as_weights
+from ..evaluate.centres import columns_of
+from ..tables.dataset import counted
+from .typical import typical_of
 from ..plot.palette import NOISE, TRUNK, cluster_rgb
 from ..tables.outputs import write_outputs
 from ..tree.tree import Tree
@@ -20,7 +24,7 @@ from .grouping import grouping_of
 from .packing import packed
 from .plane import plane_of
 from .profiles import profile_of
-from .rows import check_same_rows, named_rows
+from .rows import checked_names, named_rows
 from .settings import method_name, stated_settings, without_folder
 
 # A tree of so many rows can name them all if it has the page's whole width.
@@ -55,6 +59,8 @@ def report_html(
     title: str = "Clusters",
     settings: Mapping[str, Any] | None = None,
     notes: Iterable[str] = (),
+    n_jobs: int | None = None,
+    max_memory: float | str | None = None,
 ) -> str:
     """Return an interactive page that needs no other file and no network.
 
@@ -71,39 +77,57 @@ def report_html(
     """
     grouping = grouping_of(result, k, height, min_size)
     n, has_tree = len(grouping.order), grouping.branches is not None
-    metric = getattr(result, "metric", None) if metric is None else metric
-    is_distances = isinstance(metric, str) and metric.lower() == "precomputed"
-    known = [names_of(original).rows, names_of(data).rows]
-    tree_names = result.names if isinstance(result, Tree) else None
-    for argument, table in ("data", data), ("original", original):
-        if table is not None:
-            check_same_rows(table, n, tree_names or known[1], argument)
-    if tree_names and all(each is None or list(each) != tree_names for each in known):
-        known = [tree_names]
-    content = {"order": grouping.order.astype(np.int32), **grouping.content}
-    content |= named_rows(n, names, rows, known)
-    content["palette"] = _palette(n if has_tree else int(grouping.labels.max()) + 1)
-    content["scatter"] = None if data is None else plane_of(result, data, metric)
-    table = data if original is None and not is_distances else original
-    content["profile"], omissions = profile_of(table, grouping, sample_weight)
-
-    facts = [f"{n:,} row{'s' * (n != 1)}", method_name(result)]
+    metric = _metric_of(result, metric)
+    own_names = checked_names(n, result.names if isinstance(result, Tree) else None, data, original)
+    weights = np.ones(n) if sample_weight is None else as_weights(sample_weight, n, Names())
+    content = {
+        "order": grouping.order.astype(np.int32),
+        "palette": _palette(n if has_tree else int(grouping.labels.max()) + 1),
+        **grouping.content,
+        **named_rows(n, own_names if names is None else names, rows),
+    }
+    facts, notes = [counted(n, "row")], list(notes)
+    table = data if original is None and metric != "precomputed" else original
     if table is not None:
-        facts.insert(1, f"{np.shape(table)[1]:,} column{'s' * (np.shape(table)[1] != 1)}")
+        columns = columns_of(table, Names())
+        content["profile"], left_out = profile_of(columns, grouping, weights)
+        facts.append(counted(len(columns.titles), "column"))
+        notes += left_out
+    if data is not None:
+        data, metric = _measurable(data, metric)
+        content["scatter"] = plane_of(result, data, metric)
+        with Run(n_jobs, max_memory, False) as run:
+            content["typical"], left_out = typical_of(result, data, metric, grouping, weights, run)
+        notes += left_out
     return _rendered(
         title=without_folder(title),
-        facts=list(filter(None, facts)),
+        facts=[*facts, *filter(None, [method_name(result)])],
         n=n,
         has_tree=has_tree,
         names_need_width=n in _NAMED_AT_FULL_WIDTH,
         support_key=grouping.support_key,
-        scatter=content["scatter"],
+        scatter=content.get("scatter"),
         figure=figure_of(result),
-        has_profile=content["profile"] is not None,
+        has_profile=table is not None,
         settings=stated_settings(result, metric, settings or {}),
-        notes=[*notes, *omissions],
+        notes=notes,
         data=packed(content),
     )
+
+
+def _metric_of(result: Any, given: Any) -> Any:
+    metric = getattr(result, "metric", None) if given is None else given
+    if metric is None and hasattr(result, "fit"):
+        return "euclidean"
+    return metric.lower() if isinstance(metric, str) else metric
+
+
+def _measurable(data: Any, metric: Any) -> tuple[Any, Any]:
+    """Leave out the text that a data frame only carries, or go by it if there is nothing else."""
+    if not hasattr(data, "select_dtypes") or metric in ("gower", "precomputed"):
+        return data, metric
+    numbers = data.infer_objects().select_dtypes(["number", "bool"], exclude="timedelta")
+    return (numbers, metric) if numbers.shape[1] else (data, "gower")
 
 
 def _palette(count: int) -> dict[str, Any]:

@@ -3,102 +3,138 @@
 The blocks are the clusters of the finest cut that there is room for. See assets/profiles.js.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from .._runtime.kernel import Array
-from .._validate import Names, as_numbers, as_weights, is_sparse, names_of
+from .._runtime.run import spans
+from .._validate import is_sparse
+from ..evaluate.centres import Columns, means_of
+from ..evaluate.labels import members_of
 from .grouping import Grouping
 
 _MOST_SUMS = 600_000  # blocks times columns, at 8 bytes each
-_FEWEST_BLOCKS = 64  # rather than fewer, some columns are left out
+_FEWEST_BLOCKS = 64  # rather than have fewer, some columns are left out
 _MOST_LEVELS = 100
-_CELLS_AT_ONCE = 2**22
+_MOST_RANKED = 5_000_000  # clusters times columns
+_CELLS_AT_ONCE = 2**21
+
+
+class _Sums(NamedTuple):
+    """Of columns of numbers, or of the levels of a column of text."""
+
+    sums: Array  # [block, column]
+    counts: Array  # the weight of the cells that are not empty
+    overall: Array  # each column's mean
+    spreads: Array  # and its standard deviation
 
 
 def profile_of(
-    table: Any, grouping: Grouping, sample_weight: Any
-) -> tuple[dict[str, Any] | None, list[str]]:
-    """Return the page's content, and sentences on what it leaves out."""
-    if table is None:
-        return None, []
-    n = len(grouping.order)
-    weights = np.ones(n) if sample_weight is None else as_weights(sample_weight, n, Names())
-    names, levels, cells = _as_cells(table)
-    widths = np.array([len(each) if each else 1 for each in levels])
-    overall, spreads = _moments(cells, weights)
+    table: Columns, grouping: Grouping, weights: Array
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the page's content, and a sentence on any columns that it leaves out."""
+    n = len(weights)
+    texts = {at: _levels(cells) for at, cells in table.others.items()}
     room = _MOST_SUMS // min(max(grouping.n_groups, _FEWEST_BLOCKS), n)
-    kept, notes = np.ones(len(names), bool), []
-    if widths.sum() > room:
-        ranked = np.argsort(-np.maximum.reduceat(spreads, widths.cumsum() - widths), kind="stable")
-        kept[ranked[1:]] = widths[ranked].cumsum()[1:] <= room
-        notes.append(
-            f"The profiles show the {kept.sum():,} of {len(names):,} columns that vary most."
-        )
-        chosen = np.flatnonzero(kept.repeat(widths))
-        cells, overall, spreads = cells[:, chosen], overall[chosen], spreads[chosen]
-    starts = grouping.block_starts(_MOST_SUMS // cells.shape[1])
+    used = np.cumsum([0, *(len(levels) for _, levels in texts.values())])
+    texts = {at: texts[at] for at, before in zip(texts, used) if before <= room // 2}
+    numeric, numbers, room = table.numeric, table.numbers, max(room - used[len(texts)], 1)
+    if len(numeric) > room:
+        kept = _most_telling(numbers, grouping.labels, weights, room)
+        numeric, numbers = numeric[kept], numbers[:, kept]
+
+    starts = grouping.block_starts(_MOST_SUMS // max(len(numeric) + used[len(texts)], 1))
     block = np.empty(n, np.int64)
     block[grouping.order] = np.arange(len(starts)).repeat(np.diff(starts, append=n))
-    sums, counts = _sums(cells, sparse.csc_array((weights, (block, np.arange(n)))))
-    places = (widths[kept].cumsum() - widths[kept]).tolist()
-    columns = [
-        {"name": names[column], "levels": levels[column], "at": at}
-        for column, at in zip(np.flatnonzero(kept), places)
-    ]
-    content = {"columns": columns, "starts": starts.astype(np.int32), "sums": sums}
-    return content | {"counts": counts, "overall": overall, "spreads": spreads}, notes
+    membership = sparse.csc_array((weights, (block, np.arange(n))))
+    columns = {at: {"at": place} for place, at in enumerate(numeric.tolist())}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        parts = [(_of_sparse if is_sparse(numbers) else _of_dense)(numbers, membership, weights)]
+        for (at, (codes, levels)), before in zip(texts.items(), used):
+            columns[at] = {"at": len(numeric) + int(before), "levels": levels}
+            parts.append(_of_levels(codes, len(levels), membership))
+    sums, counts, overall, spreads = map(np.hstack, zip(*parts))
+    content = {
+        "columns": [{"name": _title(table.titles[at]), **columns[at]} for at in sorted(columns)],
+        "starts": starts.astype(np.int32),
+        "weights": np.bincount(block, weights),
+        "leastWeight": weights[weights > 0].min(),
+        "sums": sums,
+        "counts": counts,
+        "overall": overall,
+        "spreads": spreads,
+    }
+    if np.allclose(counts, content["weights"][:, None], rtol=1e-12, atol=0):
+        content["counts"] = None
+    note = (
+        f"Profiles show {len(columns):,} of the {len(table.titles):,} columns, chosen for how "
+        "they set apart the clusters that the page opens with."
+    )
+    return content, [note] * (len(columns) < len(table.titles))
 
 
-def _as_cells(table: Any) -> tuple[list[str], list[list[str] | None], Any]:
-    """Return the columns' names and levels, and numbers in which each level is a column."""
-    given = names_of(table).columns
-    names = [
-        name if isinstance(name, str) else f"column {name}"
-        for name in (range(np.shape(table)[1]) if given is None else given)
-    ]
-    if is_sparse(table):
-        return names, [None] * len(names), sparse.csr_array(table, dtype=np.float64)
-    try:
-        return names, [None] * len(names), as_numbers(table, Names())
-    except ValueError:
-        frame = pd.DataFrame(table).infer_objects()
-    levels, parts = zip(*(_column_cells(column) for _, column in frame.items()))
-    return names, list(levels), np.column_stack(parts)
+def _title(title: Any) -> str:
+    return title if isinstance(title, str) else f"column {title}"
 
 
-def _column_cells(column: pd.Series) -> tuple[list[str] | None, Array]:
-    if column.dtype.kind in "biuf" or column.isna().all():
-        return None, column.to_numpy(np.float64, na_value=np.nan)
-    codes, levels = pd.factorize(column)
-    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_MOST_LEVELS]
-    cells = np.where(codes[:, None] < 0, np.nan, codes[:, None] == commonest)
-    return [str(level) for level in levels[commonest]], cells
+def _levels(cells: Any) -> tuple[Array, list[str]]:
+    """Return the commonest levels, and codes that are -1 if empty and beyond them if rare."""
+    codes, levels = cells.astype("string").factorize()
+    sizes = np.bincount(codes + 1)[1:]
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_LEVELS])
+    renumbered = np.r_[np.full(len(levels), len(kept)), -1]
+    renumbered[kept] = np.arange(len(kept))
+    return renumbered[codes], levels[kept].tolist()
 
 
-def _sums(cells: Any, membership: Any) -> tuple[Array, Array]:
-    """Return each block's sums and weight. With empty cells it has a weight for each column."""
-    sums = np.zeros((membership.shape[0], cells.shape[1]))
-    if is_sparse(cells):
-        return (membership @ cells).toarray(), membership.sum(axis=1)
-    counts, step = np.zeros_like(sums), max(_CELLS_AT_ONCE // cells.shape[1], 1)
-    for start in range(0, len(cells), step):
-        part, members = cells[start : start + step], membership[:, start : start + step]
-        known = ~np.isnan(part)
-        if known.all():
-            sums, counts = sums + members @ part, counts + members.sum(axis=1)[:, None]
-        else:
-            sums, counts = sums + members @ np.where(known, part, 0), counts + members @ known
-    return sums, counts[:, 0] if (counts == counts[:, :1]).all() else counts
+def _most_telling(numbers: Any, labels: Array, weights: Array, count: int) -> Array:
+    """Take each cluster's most distinctive column, then each one's second, and so on."""
+    sizes = np.bincount(labels + 1)
+    most = min(max(_MOST_RANKED // numbers.shape[1], 2), np.count_nonzero(sizes), count)
+    group = np.full(len(sizes), most)  # the smallest clusters go together
+    group[np.argsort(-sizes, kind="stable")[:most]] = np.arange(most)
+    effects = means_of(numbers, members_of(group[labels + 1]), weights).effect
+    ranks = np.argsort(-abs(effects), axis=1, kind="stable").argsort(axis=1)
+    return np.sort(np.argsort(ranks.min(axis=0), kind="stable")[:count])
 
 
-def _moments(cells: Any, weights: Array) -> tuple[Array, Array]:
-    everyone = sparse.csc_array(weights[None] / weights.sum())
-    with np.errstate(invalid="ignore"):
-        mean = np.divide(*_sums(cells, everyone)).ravel()
-        if is_sparse(cells):
-            return mean, np.sqrt(np.maximum(weights @ cells**2 / weights.sum() - mean**2, 0))
-        return mean, np.sqrt(np.divide(*_sums((cells - mean) ** 2, everyone)).ravel())
+def _of_dense(numbers: Array, membership: Any, weights: Array) -> _Sums:
+    def strips() -> Iterator[tuple[slice, Array]]:
+        for span in spans(len(numbers), _CELLS_AT_ONCE // (numbers.shape[1] + 1) + 1):
+            yield slice(*span), np.array(numbers[slice(*span)], np.float64, order="C")
+
+    sums, counts = np.zeros((2, membership.shape[0], numbers.shape[1]))
+    for rows, strip in strips():
+        members, empty = membership[:, rows], np.isnan(strip)
+        counts += members @ ~empty if empty.any() else members.sum(axis=1)[:, None]
+        strip[empty] = 0.0
+        sums += members @ strip
+    overall = sums.sum(axis=0) / counts.sum(axis=0)
+    # In this unit no square overflows, and a constant column has no spread from rounding.
+    unit = np.fmax.reduce(numbers, axis=0) - np.fmin.reduce(numbers, axis=0)
+    squares = np.zeros(len(unit))
+    for rows, strip in strips():
+        strip -= overall
+        strip /= np.where(unit > 0, unit, np.inf)
+        squares += weights[rows] @ np.fmax(np.square(strip, out=strip), 0.0, out=strip)
+    return _Sums(sums, counts, overall, unit * np.sqrt(squares / counts.sum(axis=0)))
+
+
+def _of_sparse(numbers: Any, membership: Any, weights: Array) -> _Sums:
+    sums = (membership @ numbers).toarray()
+    overall, unit = sums.sum(axis=0) / weights.sum(), abs(numbers).max() or 1.0
+    variances = weights @ (numbers / unit).power(2) / weights.sum() - (overall / unit) ** 2
+    counts = np.broadcast_to(membership.sum(axis=1)[:, None], sums.shape)
+    return _Sums(sums, counts, overall, unit * np.sqrt(np.maximum(variances, 0.0)))
+
+
+def _of_levels(codes: Array, count: int, membership: Any) -> _Sums:
+    cells = np.ones(len(codes)), (np.arange(len(codes)), codes + 1)
+    table = (membership @ sparse.csr_array(cells, (len(codes), count + 2))).toarray()
+    sums, counts = table[:, 1:-1], table[:, 1:].sum(axis=1, keepdims=True)
+    overall = np.minimum(sums.sum(axis=0) / counts.sum(), 1.0)
+    counts = np.broadcast_to(counts, sums.shape)
+    return _Sums(sums, counts, overall, np.sqrt(overall * (1 - overall)))

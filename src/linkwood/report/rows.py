@@ -7,10 +7,7 @@ import numpy as np
 from .._validate import names_of
 
 
-def named_rows(n: int, names: Any, rows: Any, fallbacks: list[Any]) -> dict[str, Any]:
-    """Without `names`, take those of the first of the `fallbacks` that has some."""
-    if names is None:
-        names = next((each for each in fallbacks if each is not None), range(n))
+def named_rows(n: int, names: Any, rows: Any) -> dict[str, Any]:
     texts = [_as_name(name) for name in (names.tolist() if hasattr(names, "tolist") else names)]
     if rows is None:
         if len(texts) != n:
@@ -26,17 +23,24 @@ def named_rows(n: int, names: Any, rows: Any, fallbacks: list[Any]) -> dict[str,
     return {"names": texts, "nameHeader": header, "rows": rows}
 
 
-def check_same_rows(table: Any, n: int, known: Any, argument: str) -> None:
-    """Refuse a table whose rows are not those of the result, which has the names `known`."""
-    shape = np.shape(table)
-    count = (1 + round((1 + 8 * shape[0]) ** 0.5)) // 2 if len(shape) == 1 else (*shape, 0)[0]
-    if count != n:
-        raise ValueError(f"{argument} has shape {shape}, but the result has {n:,} rows")
-    own = names_of(table).rows
-    if own is not None and known is not None:
-        own, known = list(own), list(known)
-        if own != known and set(own) == set(known):
+def checked_names(n: int, leaf_names: list[Any] | None, data: Any, original: Any) -> Any:
+    """Refuse tables whose rows are not the result's, and return the names that these have."""
+    names = leaf_names
+    for argument, table in ("data", data), ("original", original):
+        if table is None:
+            continue
+        shape = np.shape(table)
+        is_condensed = argument == "data" and shape == (n * (n - 1) // 2,)
+        if not is_condensed and (len(shape) != 2 or shape[0] != n):
+            raise ValueError(f"{argument} has shape {shape}, but the result has {n:,} rows")
+        index = names_of(table).rows
+        if index is None:
+            continue
+        if names is None or list(index) == list(names):
+            names = index  # which may have a title
+        elif set(index) == set(names):
             raise ValueError(f"{argument} has its rows in another order than the result")
+    return range(n) if names is None else names
 
 
 def _as_name(name: Any) -> str:

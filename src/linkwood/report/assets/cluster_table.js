@@ -92,7 +92,7 @@ class ClusterTable {
   }
 
   centre(entry) {
-    const strength = entry.column.levels ? 0 : clamp(entry.effect || 0, -2, 2) / 6;
+    const strength = entry.column.levels ? 0 : clamp(entry.effect, -2, 2) / 6;
     const tint = strength > 0 ? `rgb(230 110 50 / ${strength})` : `rgb(50 125 210 / ${-strength})`;
     return html("td", { class: "figure", style: { background: tint } }, centreOf(entry));
   }

@@ -31,8 +31,7 @@ class ColumnTable {
   }
 
   line(entry, span) {
-    const { column, level, value, overall } = entry;
-    const effect = entry.effect || 0;
+    const { column, level, value, overall, effect } = entry;
     const style = {
       [effect > 0 ? "left" : "right"]: "50%",
       width: `${(48 * Math.abs(effect)) / span}%`,

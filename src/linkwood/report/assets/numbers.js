@@ -12,6 +12,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const indices = (count) => new Int32Array(count).map((_, i) => i);
 
 function percent(share) {
+  if (Number.isNaN(share)) return "–";
   if (share > 0 && share < 0.01) return "<1%";
   return share < 1 && share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
 }

@@ -1,14 +1,17 @@
 // Each cluster's centre and what sets it apart, as evaluate/profiles.py defines them.
 //
-// The page holds sums over blocks of rows that no cut divides, up to `mostClusters` clusters.
+// The page holds sums over blocks of rows that no cut divides, up to as many clusters as blocks.
 // A column of numbers has one sum in each block, and a column of text one for each level.
 
 const MOST_DISTINCTIVE = 3;
+const LEAST_EFFECT = 0.25; // standard deviations between a cluster and the other rows
+const LEAST_SHARE_OF_LEVEL = 0.25;
 
 class Profiles {
   constructor(state) {
     Object.assign(this, { state, profile: state.data.profile, typical: new Map() });
     this.columns = this.profile?.columns ?? [];
+    this.weight = this.profile?.weights.reduce((sum, weight) => sum + weight);
     for (const column of this.columns) column.step = this.profile.spreads[column.at] / 3;
     const { first = [], end, rows } = state.data.typical ?? {};
     first.forEach((from, i) => {
@@ -36,49 +39,57 @@ class Profiles {
   /** For each column: the cluster's `value`, the `overall` one, and their difference in SDs. */
   of(label) {
     const { overall, spreads } = this.profile;
-    const means = this.means(label);
+    const { sums, counts, share } = this.totals(label);
+    const entry = (column, at) => {
+      const value = sums[at] / counts[at];
+      const effect = spreads[at] > 0 ? (value - overall[at]) / spreads[at] || 0 : 0;
+      const tells = Math.abs(effect) > LEAST_EFFECT * (1 - share) + 1e-9;
+      return { column, value, overall: overall[at], effect, tells, sum: sums[at] };
+    };
     return this.columns.map((column) => {
-      const entry = (at) => ({
-        column,
-        level: column.levels?.[at - column.at],
-        value: means[at],
-        overall: overall[at],
-        effect: spreads[at] > 0 ? (means[at] - overall[at]) / spreads[at] : 0,
-      });
-      if (!column.levels) return entry(column.at);
-      const levels = column.levels.map((_, i) => entry(column.at + i));
-      const most = (key) => levels.reduce((a, b) => (b[key] > a[key] ? b : a));
-      const unlisted = 1 - levels.reduce((sum, each) => sum + each.value, 0);
-      const commonest = most("value").value >= unlisted ? most("value").level : "–";
-      return { ...most("effect"), commonest };
+      if (!column.levels) return entry(column, column.at);
+      const levels = column.levels.map((level, i) => ({ ...entry(column, column.at + i), level }));
+      return this.ofText(column, levels);
     });
   }
 
-  means(label) {
-    const { starts, sums, counts, overall } = this.profile;
+  /** The level that a cluster has most in excess, or else its commonest. */
+  ofText(column, levels) {
+    if (!(levels[0]?.value >= 0)) return { column, value: NaN, overall: NaN, effect: 0 };
+    const most = (entries, key) => entries.reduce((a, b) => (b[key] > a[key] ? b : a));
+    const top = most(levels, "value");
+    const rare = 1 - levels.reduce((sum, { value }) => sum + value, 0);
+    const telling = levels.filter(
+      ({ value, effect, sum }) =>
+        value >= LEAST_SHARE_OF_LEVEL && effect > 0 && sum > this.profile.leastWeight,
+    );
+    const chosen = telling.length ? most(telling, "effect") : { ...top, tells: false };
+    return { ...chosen, commonest: top.value >= rare ? top.level : undefined };
+  }
+
+  totals(label) {
+    const { profile } = this;
     const { labels } = this.state.clusters;
     const { order } = this.state.data;
-    const width = overall.length;
-    const [total, count] = [new Float64Array(width), new Float64Array(width)];
-    // Without empty cells a block has one count for all its columns.
-    const perColumn = counts.length === sums.length;
-    for (let block = 0; block < starts.length; block++) {
-      if (labels[order[starts[block]]] !== label) continue;
+    const width = profile.overall.length;
+    const [sums, counts] = [new Float64Array(width), new Float64Array(width)];
+    let weight = 0;
+    for (let block = 0; block < profile.starts.length; block++) {
+      if (labels[order[profile.starts[block]]] !== label) continue;
+      weight += profile.weights[block];
       for (let i = 0; i < width; i++) {
-        total[i] += sums[block * width + i];
-        count[i] += counts[perColumn ? block * width + i : block];
+        sums[i] += profile.sums[block * width + i];
+        counts[i] += profile.counts ? profile.counts[block * width + i] : profile.weights[block];
       }
     }
-    return total.map((sum, i) => sum / count[i]);
+    return { sums, counts, share: weight / this.weight };
   }
 }
 
 const centreOf = ({ column, value, commonest }) =>
-  column.levels ? userText(commonest) : figure(value, column.step);
+  column.levels ? userText(commonest ?? "–") : figure(value, column.step);
 
-const strength = (entry) => Math.abs(entry.effect) || 0;
-
-const byEffect = (entries) => [...entries].sort((a, b) => strength(b) - strength(a));
+const byEffect = (entries) => [...entries].sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
 
 const distinctive = (entries) =>
-  byEffect(entries.filter((entry) => strength(entry) >= 0.3)).slice(0, MOST_DISTINCTIVE);
+  byEffect(entries.filter(({ tells }) => tells)).slice(0, MOST_DISTINCTIVE);
