@@ -23,6 +23,13 @@ def figure_of(result: Any) -> dict[str, str] | None:
     return None
 
 
+def subspaces_of(result: Any) -> list[str]:
+    """Return the ranges that make each of CLIQUE's clusters, which no one plane can show."""
+    if not hasattr(result, "subspaces_"):
+        return []
+    return [cluster.description for cluster in result.clusters_[: result.n_clusters_]]
+
+
 def _leaves(result: Any) -> tuple[str, Array] | None:
     """Where a method's tree is not of the rows, say what it is of, and label its leaves."""
     if hasattr(result, "subcluster_labels_") and result.n_clusters is not None:

@@ -14,18 +14,18 @@ import numpy as np
 from .._runtime.run import Run
 from .._validate import Names, as_weights
 from ..evaluate.centres import columns_of
-from ..tables.dataset import counted
-from .typical import typical_of
 from ..plot.palette import NOISE, TRUNK, cluster_rgb
+from ..tables.dataset import counted
 from ..tables.outputs import write_outputs
 from ..tree.tree import Tree
-from .figures import figure_of
+from .figures import figure_of, subspaces_of
 from .grouping import grouping_of
 from .packing import packed
 from .plane import plane_of
 from .profiles import profile_of
 from .rows import checked_names, named_rows
 from .settings import method_name, stated_settings, without_folder
+from .typical import typical_of
 
 # A tree of so many rows can name them all if it has the page's whole width.
 _NAMED_AT_FULL_WIDTH = range(61, 121)
@@ -108,6 +108,7 @@ def report_html(
         support_key=grouping.support_key,
         scatter=content.get("scatter"),
         figure=figure_of(result),
+        subspaces=subspaces_of(result),
         has_profile=table is not None,
         settings=stated_settings(result, metric, settings or {}),
         notes=notes,

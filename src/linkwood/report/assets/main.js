@@ -15,6 +15,9 @@ function show(data) {
     data.profile && new ColumnTable(state, profiles),
     new Members(state, zoom),
   ]);
+  for (const item of document.querySelectorAll("#subspaces li")) {
+    item.prepend(state.palette.chip(Number(item.dataset.label)));
+  }
   byId("download").onclick = () => downloadLabels(state);
   state.change({});
   addEventListener("resize", () => state.change({}));
