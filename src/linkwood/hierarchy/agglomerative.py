@@ -26,6 +26,7 @@ def agglomerate(
     connectivity: Any = None,
     objective: Callable[[Any], float] | None = None,
     missing: str = "error",
+    client: Any = None,
     n_jobs: int | None = None,
     max_memory: float | str | None = None,
     progress: Progress = False,
@@ -47,13 +48,14 @@ def agglomerate(
         objective: A function that scores an array of rows. Each step then merges the pair that
             raises the total score least.
         missing: "pairwise" compares two rows on the columns that both have.
+        client: A `dask.distributed.Client`, whose workers then do the large searches.
         n_jobs: The number of threads; by default all usable cores.
         max_memory: The most that a matrix of distances may take, in bytes or as in "2GB".
         progress: True shows progress on standard error; a function gets (stage, fraction).
         options: `beta` for flexible linkage, and the metric's own, such as `p`.
     """
     request = _request(
-        data, method, metric, sample_weight, connectivity, objective, missing, **options
+        data, method, metric, sample_weight, connectivity, objective, missing, client, **options
     )
     with Run(n_jobs, max_memory, progress) as run:
         matrix, distances = carry_out(request, run)
@@ -122,13 +124,14 @@ def _request(
     connectivity: Any = None,
     objective: Any = None,
     missing: str = "error",
+    client: Any = None,
     beta: float | None = None,
     **options: Any,
 ) -> Request:
     if missing != "error":
         options["missing"] = missing
     chosen = method_named(method, beta)
-    return Request(data, chosen, metric, options, sample_weight, connectivity, objective)
+    return Request(data, chosen, metric, options, sample_weight, connectivity, objective, client)
 
 
 def _is_vector(y: Any) -> bool:

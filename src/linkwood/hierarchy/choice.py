@@ -96,7 +96,7 @@ def _centroid_factor(job: Job) -> float | None:
 def _merge_centroids(job: Job, reducible: bool) -> bool:
     """Say whether the merges were made. They are not where the matrix is faster."""
     assert isinstance(job.distances, PointDistances)
-    points, plan = job.distances.points, plan_search(job.distances, job.run)
+    points, plan = job.distances.points, plan_search(job.distances, job.run, job.workers)
     order = plan.order
     engine: centroids.Engine = "queue"
     if reducible and plan.on_screen < plan.in_tree:

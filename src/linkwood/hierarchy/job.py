@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from .._runtime.kernel import Array
+from .._runtime.remote import Workers
 from .._runtime.run import Run
 from ..distance.measure import Distances
 from ..tree.build import Merges
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     limit: float  # merges that cost this or more are not wanted
     merges: Merges  # takes the names and costs of the merges
     run: Run
+    workers: Workers | None = None
 
     def report(self) -> None:
         Merging(self.names, self.limit, self.merges, self.run).report()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.kernel import Array, kernel
+from .._runtime.remote import Workers
 from .._runtime.run import Run
 from .._validate import Names, as_weights
 from ..distance.formulas import BOUNDED_BY_BOXES, ChiSquare
@@ -15,7 +16,7 @@ from ..distance.metrics import METRICS, canonical_metric
 from ..distance.scale import unscale
 from ..distance.source import numeric_table
 from ..tree.build import linkage_matrix, new_merges
-from . import choice, rules
+from . import choice, distributable, rules
 from .constraints import adjacent_rows
 from .engines.graph import edge_lengths, merge_adjacent
 from .engines.matrix import row_costs
@@ -39,19 +40,38 @@ class Request(NamedTuple):
     sample_weight: Any = None
     connectivity: Any = None
     objective: Callable[[Any], float] | None = None
+    client: Any = None
 
 
 def carry_out(request: Request, run: Run, height: float = np.inf) -> tuple[Array, Distances]:
     """Return the linkage matrix. Merges above `height` may be left out, and made at infinity."""
     method = _method_for(request)
-    distances = _measured(request, run)
+    if request.client is None:
+        distances = _measured(request, run)
+        return _linkage(request, method, distances, height, run), distances
+    distributable.check_method(method, request.metric, request._asdict() | dict(request.options))
+    with Workers(request.client) as workers:
+        request = request._replace(data=workers.fetch(request.data))
+        distances = _measured(request, run)
+        distributable.check_data(request.data, distances)
+        return _linkage(request, method, distances, height, run, workers), distances
+
+
+def _linkage(
+    request: Request,
+    method: Method,
+    distances: Distances,
+    height: float,
+    run: Run,
+    workers: Workers | None = None,
+) -> Array:
     n = distances.n
     weights, weight_exponent = _weights_for(request, distances)
     exponent = method.power * distances.exponent
     if isinstance(method.rule, rules.Ward | rules.Ess):
         exponent += weight_exponent // 2 if method.root else weight_exponent
     limit = np.inf if height == np.inf else _cost_above(height, exponent, method.root)
-    job = Job(method.rule, distances, weights, np.arange(n), limit, new_merges(n), run)
+    job = Job(method.rule, distances, weights, np.arange(n), limit, new_merges(n), run, workers)
 
     edges = None
     if request.connectivity is not None:
@@ -70,7 +90,7 @@ def carry_out(request: Request, run: Run, height: float = np.inf) -> tuple[Array
     never_fall = method.reducible and edges is None and request.objective is None
     _costs_to_heights(heights, method.root, never_fall)
     unscale(heights, exponent)
-    return linkage_matrix(job.merges), distances
+    return linkage_matrix(job.merges)
 
 
 def _method_for(request: Request) -> Method:

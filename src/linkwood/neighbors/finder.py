@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._runtime.kernel import Array, kernel
+from .._runtime.remote import Workers
 from .._runtime.run import Run, spans_by_work
 from .._structures.selection import least_reaching
 from .._validate import read_only
@@ -18,6 +19,7 @@ from ..distance.formulas import BOUNDED_BY_BOXES, SUMS_OF_SQUARES, Formula
 from ..distance.measure import Distances, PointDistances
 from . import kdtree, screen
 from .ordering import spatial_order
+from .shards import Shards
 from .shortlists import Shortlists, new_shortlists
 from .sites import LabelledPoints, Sites
 from .tiles import search_tiles
@@ -27,6 +29,7 @@ _ALWAYS_TREE_COLUMNS = 6
 _NEVER_TREE_COLUMNS = 64
 _PROBES = 48
 _CYCLES_FOR_A_LIST = 3000
+_CYCLES_IN_A_SECOND = 3e9
 
 
 class TreeFinder:
@@ -70,27 +73,47 @@ class ScreenFinder:
     With `exact`, the entries of a list after so many hold only lower bounds.
     """
 
-    def __init__(self, sites: Sites, run: Run, exact: int | None = None) -> None:
+    def __init__(
+        self, sites: Sites, run: Run, exact: int | None = None, workers: Workers | None = None
+    ) -> None:
         self.sites, self._run, self._exact = sites, run, exact
-        self._live = np.arange(len(sites.points))
-        self._screen, self._outdated = screen.new_screen(sites, run), True
+        self._live, frame = np.arange(len(sites.points)), screen.frame_of(sites.points)
+        self._screen, self._outdated = screen.new_screen(sites, run, frame), True
+        self._shards = None if workers is None else Shards(sites, frame, workers, run)
 
     def search(self, queries: Array, lists: Shortlists, stage: str | None = None) -> None:
+        limits, exact = lists.bound[queries], self._exact or lists.cost.shape[1]
+        self._screen_queries(queries, lists, screen.TOLERANCE, stage)
+        in_doubt = screen.confirm(self.sites, queries, lists, exact, self._run)
+        if in_doubt.any():
+            lists.bound[queries[in_doubt]] = limits[in_doubt]
+            self._screen_queries(queries[in_doubt], lists, 0.0, stage)
+
+    def follow_marks(self) -> None:
+        self._take_in(self._live)
+
+    def follow_sites(self, live: Array, changed: Array) -> None:
+        self._live = live
+        self._take_in(changed)
+        if self._shards is not None:
+            self._shards.note_moves(changed)
+
+    def _screen_queries(
+        self, queries: Array, lists: Shortlists, tolerance: float, stage: str | None
+    ) -> None:
+        if self._shards is not None and self._shards.takes(len(queries), len(self._live)):
+            self._shards.screen_queries(self._live, queries, lists, tolerance, stage)
+            return
         # Arranging costs about as much as fifty queries, and spares half of their pairs.
         if self._outdated or len(queries) ** 2 > 100 * len(self._live):
             others = np.setdiff1d(self._live, queries, assume_unique=True)
             self._screen = screen.arranged(self._screen, queries, others, self._run)
             self._outdated = False
-        exact = self._exact or lists.cost.shape[1]
-        screen.search_screen(self._screen, self.sites, queries, lists, exact, self._run, stage)
+        screen.screen_queries(self._screen, self.sites, queries, lists, tolerance, self._run, stage)
 
-    def follow_marks(self) -> None:
-        self.follow_sites(self._live, self._live)
-
-    def follow_sites(self, live: Array, changed: Array) -> None:
-        self._live = live
+    def _take_in(self, changed: Array) -> None:
         screen.take_in(self._screen, self.sites, changed, self._run)
-        self._outdated |= len(live) < 0.85 * len(self._screen.site_at)
+        self._outdated |= len(self._live) < 0.85 * len(self._screen.site_at)
         if not self._outdated:
             screen.place(self._screen, self._screen.position_of[changed], self._run)
 
@@ -113,7 +136,7 @@ class Plan(NamedTuple):
         return self.in_tree <= min(self.on_screen, self.in_tiles)
 
 
-def plan_search(distances: Distances, run: Run) -> Plan:
+def plan_search(distances: Distances, run: Run, workers: Workers | None = None) -> Plan:
     n = distances.n
     in_tiles = n * distances.work_per_pair / 8 + _CYCLES_FOR_A_LIST
     if not isinstance(distances, PointDistances):
@@ -121,7 +144,9 @@ def plan_search(distances: Distances, run: Run) -> Plan:
     formula, points, on_screen = distances.formula, distances.points, np.inf
     columns = points.shape[1]
     if isinstance(formula, SUMS_OF_SQUARES) and n <= screen.MOST_SITES:
-        on_screen = n * (columns + 28) / 64 + _CYCLES_FOR_A_LIST
+        on_screen = n * screen.work_per_pair(points) / 64 + _CYCLES_FOR_A_LIST
+        if workers is not None:  # they were asked for, so the tree must save a second at least
+            on_screen = run.threads * (on_screen / workers.threads - _CYCLES_IN_A_SECOND / n)
     if not isinstance(formula, BOUNDED_BY_BOXES) or columns > _NEVER_TREE_COLUMNS:
         return Plan(None, np.inf, on_screen, in_tiles)
     order = leaf_order(points, np.arange(n), run)
@@ -144,16 +169,19 @@ class RowFinder:
     distances, and `to_distances` turns them into those.
     """
 
-    def __init__(self, distances: Distances, run: Run) -> None:
+    def __init__(self, distances: Distances, run: Run, workers: Workers | None = None) -> None:
         self._distances, self._run = distances, run
         self._labels, self.row_of = _own_labels(distances.n), np.arange(distances.n)
         self._spatial: TreeFinder | ScreenFinder | None = None
-        plan = plan_search(distances, run)
+        plan = plan_search(distances, run, workers)
         if isinstance(distances, PointDistances) and (plan.takes_tree or plan.on_screen < np.inf):
             if plan.order is not None:
                 distances, self.row_of = distances.take(plan.order), plan.order
             sites = LabelledPoints(distances.formula, distances.points, self._labels)
-            self._spatial = (TreeFinder if plan.takes_tree else ScreenFinder)(sites, run)
+            if plan.takes_tree:
+                self._spatial = TreeFinder(sites, run)
+            else:
+                self._spatial = ScreenFinder(sites, run, workers=workers)
 
     def search(self, queries: Array, lists: Shortlists, stage: str | None = None) -> None:
         if self._spatial is None:

@@ -41,7 +41,14 @@ _HALF_NORM, _UNIT, _SOFTNESS, _OWN, _LABEL, _ALLOWANCE, _REACH, _CLOSED = range(
 _ROUNDING = 2.0**-20  # covers the few float32 operations from a product to a cost
 _UNDERFLOW = 2.0**-100
 _LARGEST_EXPONENT = 40  # of a scaled coordinate: squares fit, and most of the range lies below
-_TOLERANCE = 2.0**-7  # a bound that may be further than this below its cost is not worth listing
+TOLERANCE = 2.0**-7  # a bound that may be further than this below its cost is not worth listing
+
+
+class Frame(NamedTuple):
+    """Rows are moved and scaled before they are rounded."""
+
+    centre: Array
+    scale: float
 
 
 class Screen(NamedTuple):
@@ -56,12 +63,21 @@ class Screen(NamedTuple):
     cost_unit: float  # of a screened cost
 
 
-def new_screen(sites: Sites, run: Run) -> Screen:
-    """Return a screen, yet to be arranged. The sites must stay within their points' range."""
-    points = sites.points
+def frame_of(points: Array) -> Frame:
     centre = np.median(points[:: max(len(points) // 101, 1)], axis=0)  # outliers do not move it
     radius = max(points.max() - centre.min(), centre.max() - points.min())
-    scale = math.ldexp(1.0, _LARGEST_EXPONENT - math.frexp(radius)[1])
+    return Frame(centre, math.ldexp(1.0, _LARGEST_EXPONENT - math.frexp(radius)[1]))
+
+
+def work_per_pair(points: Array) -> int:
+    """In sixty-fourths of a processor cycle, as measured."""
+    return int(points.shape[1]) + 28
+
+
+def new_screen(sites: Sites, run: Run, frame: Frame | None = None) -> Screen:
+    """Return a screen, yet to be arranged. The sites must stay within their points' range."""
+    points = sites.points
+    centre, scale = frame or frame_of(points)
     groups, pairs = len(points) // WIDTH32 + 2, -(-points.shape[1] // 2)
     # One row more stands for every empty position.
     site_terms = np.full((len(points) + 1, _TERMS), -np.inf, np.float32)
@@ -109,30 +125,7 @@ def place(screen: Screen, positions: Array, run: Run) -> None:
     run.map(_place_rows, [(screen, positions[start:stop]) for start, stop in tasks])
 
 
-def search_screen(
-    screen: Screen,
-    sites: Sites,
-    queries: Array,
-    lists: Shortlists,
-    exact: int,
-    run: Run,
-    stage: str | None,
-) -> None:
-    """Fill the queries' lists, of which the first `exact` entries get their true costs.
-
-    Where the queries have the first groups to themselves, each pair of them is met once.
-    """
-    limits = lists.bound[queries]
-    _screen_queries(screen, sites, queries, lists, _TOLERANCE, run, stage)
-    in_doubt = np.empty(len(queries), bool)
-    parts = spans_by_work(len(queries), 8 * sites.points.shape[1] * (exact + 1))
-    run.map(_confirm, [(sites, queries[a:b], lists, exact, in_doubt[a:b]) for a, b in parts])
-    if in_doubt.any():
-        lists.bound[queries[in_doubt]] = limits[in_doubt]
-        _screen_queries(screen, sites, queries[in_doubt], lists, 0.0, run, stage)
-
-
-def _screen_queries(
+def screen_queries(
     screen: Screen,
     sites: Sites,
     queries: Array,
@@ -141,14 +134,14 @@ def _screen_queries(
     run: Run,
     stage: str | None,
 ) -> None:
-    positions, leading, done = screen.position_of[queries], _padded(queries), 0
-    lists.cost[queries], lists.item[queries] = lists.bound[queries, None], -1
-    with np.errstate(over="ignore"):
-        screen.terms[_REACH, positions] = reach_of(screen, lists.bound[queries])
+    """Fill the queries' lists with costs that are too low by at most the share `tolerance`.
+
+    Where the queries have the first groups to themselves, each pair of them is met once.
+    """
+    positions, leading, done = _open_lists(screen, queries, lists), _padded(queries), 0
 
     def scan(start: int, stop: int, first: int, last: int, mutual: bool) -> None:
-        tile = aligned_empty((TILE_HEIGHT, WIDTH32), np.int32)
-        _scan(screen, sites, positions[start:stop], first, last, mutual, tolerance, lists, tile)
+        _scan(screen, sites, positions[start:stop], first, last, mutual, tolerance, lists, _tile())
 
     if np.array_equal(screen.site_at[: len(leading)], leading):
         rounds = list(block_rounds(len(queries), (screen.rows.shape[1] + 16) / 4, WIDTH32))
@@ -162,6 +155,42 @@ def _screen_queries(
             len(queries), min(_STRIP, TILE_HEIGHT * -(-len(queries) // (8 * TILE_HEIGHT)))
         )
         run.map(scan, [(*strip, done, len(screen.site_at), False) for strip in strips], stage)
+
+
+def screen_across(
+    sites: Sites, frame: Frame, first_other: int, queries: int, lists: Shortlists, tolerance: float
+) -> None:
+    """On one thread, screen the sites before `first_other` against the others, or else each other.
+
+    The first so many `queries` fill their lists: those before `first_other`, or all.
+    """
+    run, everyone = Run(n_jobs=1), np.arange(len(sites.points))
+    screen = arranged(new_screen(sites, run, frame), *np.split(everyone, [first_other]), run)
+    positions = _open_lists(screen, everyone[:queries], lists)[:first_other]
+    first = screen.position_of[first_other] if first_other < len(everyone) else 0
+    last, mutual = len(screen.site_at), queries == len(everyone)
+    _scan(screen, sites, positions, int(first), last, mutual, tolerance, lists, _tile())
+
+
+def confirm(sites: Sites, queries: Array, lists: Shortlists, exact: int, run: Run) -> Array:
+    """Give the first `exact` entries their true costs. Mark the lists whose first is in doubt."""
+    in_doubt = np.empty(len(queries), bool)
+    parts = spans_by_work(len(queries), 8 * sites.points.shape[1] * (exact + 1))
+    run.map(_confirm, [(sites, queries[a:b], lists, exact, in_doubt[a:b]) for a, b in parts])
+    return in_doubt
+
+
+def _open_lists(screen: Screen, queries: Array, lists: Shortlists) -> Array:
+    """Empty the queries' lists, and return their positions."""
+    positions = screen.position_of[queries]
+    lists.cost[queries], lists.item[queries] = lists.bound[queries, None], -1
+    with np.errstate(over="ignore"):
+        screen.terms[_REACH, positions] = reach_of(screen, lists.bound[queries])
+    return positions
+
+
+def _tile() -> Array:
+    return aligned_empty((TILE_HEIGHT, WIDTH32), np.int32)
 
 
 @kernel
@@ -312,7 +341,6 @@ def _offer(
 
 @kernel
 def _confirm(sites: Sites, queries: Array, lists: Shortlists, exact: int, doubts: Array) -> None:
-    """Replace the screened costs with true ones, and see whether the first is surely the least."""
     for query, site in enumerate(queries):
         full = lists.item[site, -1] >= 0
         for place in range(lists.cost.shape[1]):

@@ -1,12 +1,16 @@
 """What the searches look among: points in space, with a cost between each two."""
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from .._runtime.kernel import Array, struct
 from .._runtime.lanes import Lanes, load, where
+from .._validate import read_only
 from ..distance.formulas import Formula, fold
+
+Parts: TypeAlias = Sequence[tuple[Any, Array]]  # tables or sites, each with the rows to take
 
 
 class Sites(Protocol):
@@ -45,6 +49,22 @@ class Sites(Protocol):
         Sites of different labels cost state / (sum of softnesses) + (sum of owns).
         """
 
+    def gathered(self, parts: Parts) -> "Sites":
+        """In Python, return a copy of some sites of this kind."""
+
+
+def gathered_rows(parts: Parts) -> Array:
+    """Return the rows of several tables as one, in a single copy."""
+    first, ends = parts[0][0], np.cumsum([len(rows) for _, rows in parts])
+    result = np.empty((ends[-1], *first.shape[1:]), first.dtype)
+    for (table, rows), room in zip(parts, np.split(result, ends[:-1])):
+        table.take(rows, axis=0, out=room, mode="clip")  # the default mode copies twice
+    return result
+
+
+def gathered_field(parts: Parts, field: str) -> Array:
+    return gathered_rows([(getattr(sites, field), rows) for sites, rows in parts])
+
 
 @struct
 class LabelledPoints(NamedTuple):
@@ -73,3 +93,7 @@ class LabelledPoints(NamedTuple):
 
     def terms(self, site: int) -> tuple[float, float, float]:
         return 0.5, 0.0, self.marks[site, 0]
+
+    def gathered(self, parts: Parts) -> "LabelledPoints":
+        points = read_only(gathered_field(parts, "points"))
+        return LabelledPoints(self.formula, points, gathered_field(parts, "marks"))

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._runtime.kernel import Array, struct
+from ..._runtime.kernel import Array, as_index, struct, unsigned
 from ..._runtime.lanes import WIDTH, Lanes, load, spread, total
 from ..._validate import read_only
 from ...distance.formulas import Euclidean
 from ...neighbors.finder import SEARCHING, ScreenFinder, TreeFinder
 from ...neighbors.shortlists import new_shortlists
+from ...neighbors.sites import Parts, gathered_field, gathered_rows
 from ..job import Job
 from ..rules import AnyRule
 from .indexed import merge_on_tree_in_order
@@ -38,16 +39,15 @@ class CentroidSites(NamedTuple):
     formula: Euclidean
     points: Array
     offset: Array
-    moved: Array
+    offset_row: Array  # rows that have not moved share row 0, which is zero and stays in the cache
     marks: Array  # softness, own
 
     def coordinate(self, site: int, column: int) -> float:
-        return self.points[site, column] + self.offset[site, column]
+        return self.points[site, column] + self.offset[unsigned(self.offset_row[site]), column]
 
     def squared_distance(self, a: int, b: int) -> float:
         points, offset = self.points, self.offset
-        # Rows that have not moved share one row of zeros, which stays in the cache.
-        oa, ob = (a if self.moved[a] else len(points)), (b if self.moved[b] else len(points))
+        oa, ob = as_index(self.offset_row[a]), as_index(self.offset_row[b])
         squares, in_lanes = 0.0, points.shape[1] // WIDTH * WIDTH
         if in_lanes:
             sums = spread(0.0, load(points, a, 0))
@@ -87,6 +87,18 @@ class CentroidSites(NamedTuple):
     def terms(self, site: int) -> tuple[float, float, float]:
         return self.marks[site, _SOFTNESS], self.marks[site, _OWN], float(site)
 
+    def gathered(self, parts: Parts) -> "CentroidSites":
+        old_rows = [(sites.offset, sites.offset_row[rows]) for sites, rows in parts]
+        moved = np.concatenate([rows > 0 for _, rows in old_rows])
+        offsets = [(table, rows[rows > 0]) for table, rows in old_rows]
+        return CentroidSites(
+            self.formula,
+            read_only(gathered_field(parts, "points")),
+            gathered_rows([(self.offset, np.zeros(1, int)), *offsets]),
+            np.cumsum(moved, dtype=np.int32) * moved,
+            gathered_field(parts, "marks"),
+        )
+
 
 @struct
 class Centroids(NamedTuple):
@@ -102,31 +114,29 @@ class Centroids(NamedTuple):
         return np.nan
 
     def join(self, kept: int, gone: int, cost: float) -> None:
-        (_, points, offset, moved, marks), summary, variance = (
-            self.sites,
-            self.summary,
-            self.variance,
-        )
+        _, points, offset, offset_row, marks = self.sites
+        summary, variance = self.summary, self.variance
+        of_kept, of_gone = as_index(offset_row[kept]), as_index(offset_row[gone])
         a, b = summary_of(summary, kept), summary_of(summary, gone)
         share, rest, squares = b[0] / (a[0] + b[0]), a[0] / (a[0] + b[0]), 0.0
         for column in range(points.shape[1]):
             gap = points[gone, column] - points[kept, column]
-            gap += offset[gone, column] - offset[kept, column]
-            offset[kept, column] += share * gap
+            gap += offset[of_gone, column] - offset[of_kept, column]
+            offset[kept + 1, column] = offset[of_kept, column] + share * gap
             squares += gap * gap
         variance[kept] = rest * variance[kept] + share * variance[gone] + rest * share * squares
         summary[kept, 0], summary[kept, 1] = self.rule.joined(a, b, cost)
         marks[kept, _SOFTNESS], marks[kept, _OWN] = self.rule.marks(
             summary[kept, 0], variance[kept]
         )
-        moved[kept], marks[gone, _SOFTNESS] = True, np.nan
+        offset_row[kept], marks[gone, _SOFTNESS] = kept + 1, np.nan
 
 
 def centroids_of_rows(job: Job, points: Array, weights: Array) -> Centroids:
     marks = np.empty((len(points), 2))
     marks[:, _SOFTNESS], marks[:, _OWN] = job.rule.marks(weights, 0.0)
-    offset, moved = np.zeros((len(points) + 1, points.shape[1])), np.zeros(len(points), bool)
-    sites = CentroidSites(Euclidean(), points, offset, moved, marks)
+    offset = np.zeros((len(points) + 1, points.shape[1]))
+    sites = CentroidSites(Euclidean(), points, offset, np.zeros(len(points), np.int32), marks)
     return Centroids(job.rule, sites, summaries_of_rows(weights), np.zeros(len(points)))
 
 
@@ -138,7 +148,7 @@ def merge_centroids(job: Job, points: Array, order: Array | None, engine: Engine
     # The dearer a search, the more of it is worth keeping.
     if engine == "rounds on screen":
         style = Style(length=8 if columns < 64 else 12, exact=1, eagerness=0.5)
-        screen = ScreenFinder(centroids.sites, job.run, style.exact)
+        screen = ScreenFinder(centroids.sites, job.run, style.exact, job.workers)
         _merge_in_rounds(job, centroids, names, screen, style)
         return
     tree, style = TreeFinder(centroids.sites, job.run), Style(3, 3) if columns <= 4 else Style(6, 6)

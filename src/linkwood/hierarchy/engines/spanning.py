@@ -38,7 +38,7 @@ def merge_by_spanning_tree(job: Job) -> None:
 
 class _Forest:
     def __init__(self, job: Job) -> None:
-        self._job, self.finder = job, RowFinder(job.distances, job.run)
+        self._job, self.finder = job, RowFinder(job.distances, job.run, job.workers)
         self.components = n = job.distances.n
         self._component = np.arange(n, dtype=np.int32)  # numbered by their lowest sites
         self._names, self._limit = job.names[self.finder.row_of], self.finder.cost_limit(job.limit)

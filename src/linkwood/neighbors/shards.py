@@ -1,0 +1,210 @@
+"""The screen's search on a cluster, whose workers keep the sites in shards.
+
+A task screens the pairs between two sets of sites with the kernel that threads use, so the lists
+come out the same. The driver's sites are the truth: shards follow their changes, and are sent anew
+if a worker is lost.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.kernel import Array, kernel
+from .._runtime.remote import Future, LostDataError, Workers
+from .._runtime.run import Run
+from . import screen
+from .shortlists import Shortlists, new_shortlists
+from .sites import Sites
+
+MOST_WORK_ON_DRIVER = 1.5e10  # for each thread: about the time that a round trip takes
+_MOST_WORK_IN_TASK = 2.5e11  # a few seconds
+_TASKS_PER_THREAD = 4
+_MOST_LOSSES_IN_A_ROW = 5
+
+
+class Block(NamedTuple):
+    """Some sites, as a worker holds them."""
+
+    sites: Sites
+    number: Array  # on the driver
+    rank: Array
+
+
+class Task(NamedTuple):
+    """The pairs of some shards' queries: with other queries, with resting sites, or else within."""
+
+    askers: range
+    other_askers: range = range(0)
+    resting: range = range(0)
+
+
+class Shards:
+    def __init__(self, sites: Sites, frame: screen.Frame, workers: Workers, run: Run) -> None:
+        self._sites, self._frame, self._workers, self._run = sites, frame, workers, run
+        self._outdated = np.ones(len(sites.points), bool)
+        self._edges = np.zeros(1, np.int64)  # shard i has the sites from edges[i] to edges[i + 1]
+        self._blocks: list[Future] = []
+        self._numbers: list[Array] = []
+
+    def takes(self, queries: int, sites: int) -> bool:
+        """Say whether a search is for the workers: the first is, and any that is not small."""
+        work = queries * sites * screen.work_per_pair(self._sites.points)
+        return not self._blocks or work > MOST_WORK_ON_DRIVER * self._run.threads
+
+    def note_moves(self, changed: Array) -> None:
+        self._outdated[changed] = True
+
+    def screen_queries(
+        self, live: Array, queries: Array, lists: Shortlists, tolerance: float, stage: str | None
+    ) -> None:
+        """Do as `screen.screen_queries` does."""
+        lists.cost[queries], lists.item[queries] = lists.bound[queries, None], -1
+        count = self._shards_for(len(live))
+        if not self._blocks or 2 * count <= len(self._blocks):
+            self._edges = np.append(live[:: -(-len(live) // count)], len(self._outdated))
+            self._forget_blocks()
+        asking = self._by_shard(queries)
+        resting = self._by_shard(np.setdiff1d(live, queries, assume_unique=True))
+        waiting = dict.fromkeys(_tasks(asking, resting))
+        total, losses = len(waiting), 0
+        while waiting:
+            try:
+                self._renew_blocks(asking, resting, lists.rank)
+                for task in self._run_tasks(list(waiting), asking, lists, tolerance):
+                    del waiting[task]
+                    losses = 0
+                    if stage is not None:
+                        self._run.report(stage, 1 - len(waiting) / total)
+            except LostDataError:
+                losses += 1
+                if losses > _MOST_LOSSES_IN_A_ROW:
+                    raise
+                self._forget_blocks()
+
+    def _shards_for(self, sites: int) -> int:
+        most_sites = math.sqrt(_MOST_WORK_IN_TASK / screen.work_per_pair(self._sites.points))
+        for_threads = math.sqrt(2 * _TASKS_PER_THREAD * self._workers.threads)
+        return math.ceil(max(sites / most_sites, for_threads))
+
+    def _by_shard(self, sites: Array) -> list[Array]:
+        return np.split(sites, np.searchsorted(sites, self._edges[1:-1]))
+
+    def _forget_blocks(self) -> None:
+        self._outdated[:] = True
+        self._blocks = [None] * (len(self._edges) - 1)
+        self._numbers = [np.empty(0, np.int64)] * len(self._blocks)
+
+    def _run_tasks(
+        self, tasks: list[Task], asking: list[Array], lists: Shortlists, tolerance: float
+    ) -> Iterator[Task]:
+        """Yield each task once its finds are in the lists."""
+        blocks, counts = self._blocks, [len(queries) for queries in asking]
+        # Only the queries, which lead their blocks, travel between workers.
+        heads = {
+            shard: self._workers.submit(_first_sites, blocks[shard], count)
+            for shard, count in enumerate(counts)
+            if count
+        }
+
+        def arguments_of(task: Task) -> tuple[Any, ...]:
+            listing = [shard for shard in (*task.askers, *task.other_askers) if counts[shard]]
+            parts = [(heads[shard], 0) for shard in listing]
+            parts += [(blocks[shard], counts[shard]) for shard in task.resting]
+            queries = np.concatenate([self._numbers[shard][: counts[shard]] for shard in listing])
+            # An entry that equals a bound may yet come first by its rank.
+            bounds = np.nextafter(lists.bound[queries], np.inf)
+            first_other = sum(counts[shard] for shard in task.askers)
+            return parts, first_other, bounds, self._frame, lists.cost.shape[1], tolerance
+
+        for task, finds in self._workers.results(_screen_blocks, tasks, arguments_of):
+            _offer_all(lists, *(np.require(each, requirements="W") for each in finds))
+            yield task
+
+    def _renew_blocks(self, asking: list[Array], resting: list[Array], rank: Array) -> None:
+        """Have each block hold its queries and then the rest. Only outdated sites are sent."""
+        sites, outdated = self._sites, self._outdated
+        kept = [[each[~outdated[each]] for each in both] for both in zip(asking, resting)]
+        fresh = [[each[outdated[each]] for each in both] for both in zip(asking, resting)]
+        blocks = self._workers.send(
+            Block(sites.gathered([(sites, each)]), each, rank[each])
+            for each in map(np.concatenate, fresh)
+        )
+        place = np.empty(len(outdated), np.int32)
+        for shard, old in enumerate(self._blocks):
+            place[self._numbers[shard]] = np.arange(len(self._numbers[shard]))
+            numbers = np.concatenate([*itertools.chain(*zip(kept[shard], fresh[shard]))])
+            if old is not None:
+                places, queries = [place[each] for each in kept[shard]], len(fresh[shard][0])
+                blocks[shard] = self._workers.submit(
+                    _renewed, old, places, blocks[shard], queries, sites.marks[numbers]
+                )
+            self._numbers[shard] = numbers
+        self._blocks, outdated[:] = blocks, False
+
+
+def _tasks(asking: list[Array], resting: list[Array]) -> list[Task]:
+    """Cover the pairs that hold a query. Near shards meet first, which tightens the bounds."""
+    room = max(len(queries) + len(rest) for queries, rest in zip(asking, resting))
+    starts, size = [], room
+    for shard, queries in enumerate(asking):
+        if size + len(queries) > room:
+            starts.append(shard)
+            size = 0
+        size += len(queries)
+    groups = [range(*ends) for ends in itertools.pairwise([*starts, len(asking)])]
+    tasks = [Task(group) for group in groups]
+    for gap in range(1, len(groups)):
+        tasks += [Task(a, b) for a, b in zip(groups, groups[gap:])]
+    hosts = [range(shard, shard + 1) for shard, rest in enumerate(resting) if len(rest)]
+    return tasks + [Task(group, resting=host) for group in groups for host in hosts]
+
+
+def _gathered(parts: Sequence[tuple[Block, Array]]) -> Block:
+    return Block(
+        parts[0][0].sites.gathered([(block.sites, places) for block, places in parts]),
+        np.concatenate([block.number[places] for block, places in parts]),
+        np.concatenate([block.rank[places] for block, places in parts]),
+    )
+
+
+def _first_sites(block: Block, count: int) -> Block:
+    return block if count == len(block.number) else _gathered([(block, np.arange(count))])
+
+
+def _renewed(old: Block, places: list[Array], fresh: Block, queries: int, marks: Array) -> Block:
+    """`places` are those of the queries and of the rest in `old`; `fresh` starts with queries."""
+    new_places = np.split(np.arange(len(fresh.number)), [queries])
+    parts = [part for a, b in zip(places, new_places) for part in ((old, a), (fresh, b))]
+    renewed = _gathered(parts)
+    renewed.sites.marks[:] = marks
+    return renewed
+
+
+def _screen_blocks(
+    parts: list[tuple[Block, int]],
+    first_other: int,
+    bounds: Array,
+    frame: screen.Frame,
+    length: int,
+    tolerance: float,
+) -> tuple[Array, Array, Array]:
+    """Return as (site, cost, item) what the sites with `bounds` list of the other side.
+
+    `parts` are blocks, each from a place on. If all are on one side, they list each other.
+    """
+    block = _gathered([(each, np.arange(start, len(each.number))) for each, start in parts])
+    lists = new_shortlists(block.rank, length)
+    lists.bound[: len(bounds)] = bounds
+    screen.screen_across(block.sites, frame, first_other, len(bounds), lists, tolerance)
+    site, place = np.nonzero(lists.item[: len(bounds)] >= 0)
+    number = block.number.astype(np.int32)
+    return number[site], lists.cost[site, place], number[lists.item[site, place]]
+
+
+@kernel
+def _offer_all(lists: Shortlists, sites: Array, costs: Array, items: Array) -> None:
+    for find, site in enumerate(sites):
+        lists.offer(np.int64(site), costs[find], np.int64(items[find]))
