@@ -1,12 +1,14 @@
 """A Dask cluster's workers, as one call of ours uses them."""
 
 import itertools
+import queue
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from typing import Any, Self, TypeAlias
 
-from .cluster import check_client, is_dask, require_dask
+from .cluster import check_client, is_dask
 
 Future: TypeAlias = Any
 
@@ -26,14 +28,14 @@ class Workers:
         if not self.threads:
             raise ValueError("the cluster has no workers: see client.wait_for_workers")
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
-        # Ctrl-C does not stop an upload, so the release must queue behind it.
+        # Futures are made and released on a thread that Ctrl-C does not reach, so none is missed.
         self._courier = ThreadPoolExecutor(1, "linkwood-courier")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
-        self._courier.submit(lambda: [future.release() for future in list(self._futures)])
+        self._courier.submit(_release, self._futures)
         self._courier.shutdown(wait=error_type is None)
 
     def fetch(self, data: Any) -> Any:
@@ -41,16 +43,18 @@ class Workers:
         return data.compute(scheduler=self._client) if is_dask(data) else data
 
     def send(self, values: Iterable[Any]) -> list[Future]:
-        """Spread the values over the workers, holding only a few of them here at a time."""
-        futures, values = [], iter(values)
-        while batch := list(itertools.islice(values, min(self.threads, 16))):
-            futures += self._courier.submit(self._scatter, batch).result()
-        return futures
+        """Spread the values over the workers."""
+        try:
+            # One at a time: if a scatter of several fails, Dask loses track of those that arrived.
+            return [
+                self._tracked(lambda each: self._client.scatter([each], hash=False)[0], value)
+                for value in values
+            ]
+        except OSError as error:
+            raise LostDataError(f"could not send data to the workers: {error}") from error
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future:
-        future = self._client.submit(work, *arguments, pure=False)
-        self._futures.add(future)
-        return future
+        return self._tracked(partial(self._client.submit, work, pure=False), *arguments)
 
     def results(
         self, work: Callable[..., Any], tasks: Iterable[Any], arguments_of: Callable[[Any], Any]
@@ -59,29 +63,30 @@ class Workers:
 
         Only a few tasks are out at a time, so their arguments can depend on earlier results.
         """
-        finished = require_dask().as_completed(
-            loop=self._client.loop, with_results=True, raise_errors=False
-        )
+        finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
         out, tasks = {}, iter(tasks)
-
-        def start(count: int) -> None:
-            for task in itertools.islice(tasks, count):
+        while True:
+            for task in itertools.islice(tasks, _TASKS_AHEAD * self.threads - len(out)):
                 out[future := self.submit(work, *arguments_of(task))] = task
-                finished.add(future)
+                future.add_done_callback(finished.put)
+            if not out:
+                return
+            batch = [finished.get() for _ in range(max(finished.qsize(), 1))]
+            try:
+                results = self._client.gather(batch)
+            except CancelledError as error:  # as Dask does to what depends on lost data
+                raise LostDataError("a worker was lost") from error
+            self._courier.submit(_release, batch)
+            yield from zip(map(out.pop, batch), results)
 
-        start(_TASKS_AHEAD * self.threads)
-        for future, result in finished:
-            if isinstance(result, CancelledError):  # as Dask does to what depends on lost data
-                raise LostDataError("a worker was lost") from result
-            if future.status == "error":
-                future.result()
-            yield out.pop(future), result
-            start(1)
+    def _tracked(self, make_future: Callable[..., Future], *arguments: Any) -> Future:
+        def make() -> Future:
+            self._futures.add(future := make_future(*arguments))
+            return future
 
-    def _scatter(self, values: list[Any]) -> list[Future]:
-        try:
-            futures: list[Future] = self._client.scatter(values, hash=False)
-        except OSError as error:
-            raise LostDataError(f"could not send data to the workers: {error}") from error
-        self._futures.update(futures)
-        return futures
+        return self._courier.submit(make).result()
+
+
+def _release(futures: Iterable[Future]) -> None:
+    for future in list(futures):
+        future.release()

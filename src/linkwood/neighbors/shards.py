@@ -14,12 +14,12 @@ import numpy as np
 
 from .._runtime.kernel import Array, kernel
 from .._runtime.remote import Future, LostDataError, Workers
-from .._runtime.run import Run
+from .._runtime.run import Run, spans
 from . import screen
 from .shortlists import Shortlists, new_shortlists
 from .sites import Sites
 
-MOST_WORK_ON_DRIVER = 1.5e10  # for each thread: about the time that a round trip takes
+MOST_WORK_ON_DRIVER = 6e10  # for each thread: about a second
 _MOST_WORK_IN_TASK = 2.5e11  # a few seconds
 _TASKS_PER_THREAD = 4
 _MOST_LOSSES_IN_A_ROW = 5
@@ -62,13 +62,16 @@ class Shards:
     ) -> None:
         """Do as `screen.screen_queries` does."""
         lists.cost[queries], lists.item[queries] = lists.bound[queries, None], -1
-        count = self._shards_for(len(live))
+        most_sites = math.sqrt(_MOST_WORK_IN_TASK / screen.work_per_pair(self._sites.points))
+        fewest = math.ceil(math.sqrt(2 * _TASKS_PER_THREAD * self._workers.threads))
+        count = max(math.ceil(len(live) / most_sites), fewest)
         if not self._blocks or 2 * count <= len(self._blocks):
             self._edges = np.append(live[:: -(-len(live) // count)], len(self._outdated))
             self._forget_blocks()
         asking = self._by_shard(queries)
         resting = self._by_shard(np.setdiff1d(live, queries, assume_unique=True))
-        waiting = dict.fromkeys(_tasks(asking, resting))
+        together = max(min(len(live) // len(queries), len(asking) // fewest), 1)
+        waiting = dict.fromkeys(_tasks(asking, resting, together))
         total, losses = len(waiting), 0
         while waiting:
             try:
@@ -83,11 +86,6 @@ class Shards:
                 if losses > _MOST_LOSSES_IN_A_ROW:
                     raise
                 self._forget_blocks()
-
-    def _shards_for(self, sites: int) -> int:
-        most_sites = math.sqrt(_MOST_WORK_IN_TASK / screen.work_per_pair(self._sites.points))
-        for_threads = math.sqrt(2 * _TASKS_PER_THREAD * self._workers.threads)
-        return math.ceil(max(sites / most_sites, for_threads))
 
     def _by_shard(self, sites: Array) -> list[Array]:
         return np.split(sites, np.searchsorted(sites, self._edges[1:-1]))
@@ -145,16 +143,16 @@ class Shards:
         self._blocks, outdated[:] = blocks, False
 
 
-def _tasks(asking: list[Array], resting: list[Array]) -> list[Task]:
-    """Cover the pairs that hold a query. Near shards meet first, which tightens the bounds."""
-    room = max(len(queries) + len(rest) for queries, rest in zip(asking, resting))
-    starts, size = [], room
-    for shard, queries in enumerate(asking):
-        if size + len(queries) > room:
-            starts.append(shard)
-            size = 0
-        size += len(queries)
-    groups = [range(*ends) for ends in itertools.pairwise([*starts, len(asking)])]
+def _tasks(asking: list[Array], resting: list[Array], together: int) -> list[Task]:
+    """Cover the pairs that hold a query. Near shards meet first, which tightens the bounds.
+
+    The queries of so many shards go `together`.
+    """
+    groups = [
+        range(start, stop)
+        for start, stop in spans(len(asking), together)
+        if any(map(len, asking[start:stop]))
+    ]
     tasks = [Task(group) for group in groups]
     for gap in range(1, len(groups)):
         tasks += [Task(a, b) for a, b in zip(groups, groups[gap:])]
