@@ -64,7 +64,8 @@ class Workers:
         Only a few tasks are out at a time, so their arguments can depend on earlier results.
         """
         finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
-        out, tasks = {}, iter(tasks)
+        out: dict[Future, Any] = {}
+        tasks = iter(tasks)
         while True:
             for task in itertools.islice(tasks, _TASKS_AHEAD * self.threads - len(out)):
                 out[future := self.submit(work, *arguments_of(task))] = task

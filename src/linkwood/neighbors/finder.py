@@ -21,7 +21,7 @@ from . import kdtree, screen
 from .ordering import spatial_order
 from .shards import Shards
 from .shortlists import Shortlists, new_shortlists
-from .sites import LabelledPoints, Sites
+from .sites import LabelledPoints, PortableSites, Sites
 from .tiles import search_tiles
 
 SEARCHING = "Finding neighbours"  # as a stage of progress
@@ -74,7 +74,7 @@ class ScreenFinder:
     """
 
     def __init__(
-        self, sites: Sites, run: Run, exact: int | None = None, workers: Workers | None = None
+        self, sites: PortableSites, run: Run, exact: int | None = None, workers: Workers | None = None
     ) -> None:
         self.sites, self._run, self._exact = sites, run, exact
         self._live, frame = np.arange(len(sites.points)), screen.frame_of(sites.points)

@@ -165,7 +165,8 @@ def screen_across(
     The first so many `queries` fill their lists: those before `first_other`, or all.
     """
     run, everyone = Run(n_jobs=1), np.arange(len(sites.points))
-    screen = arranged(new_screen(sites, run, frame), *np.split(everyone, [first_other]), run)
+    screen = new_screen(sites, run, frame)
+    screen = arranged(screen, everyone[:first_other], everyone[first_other:], run)
     positions = _open_lists(screen, everyone[:queries], lists)[:first_other]
     first = screen.position_of[first_other] if first_other < len(everyone) else 0
     last, mutual = len(screen.site_at), queries == len(everyone)

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.kernel import Array, kernel
+from .._runtime.kernel import Array, as_index, kernel
 from .._runtime.remote import Future, LostDataError, Workers
 from .._runtime.run import Run, spans
 from . import screen
 from .shortlists import Shortlists, new_shortlists
-from .sites import Sites
+from .sites import PortableSites
 
 MOST_WORK_ON_DRIVER = 6e10  # for each thread: about a second
 _MOST_WORK_IN_TASK = 2.5e11  # a few seconds
@@ -28,7 +28,7 @@ _MOST_LOSSES_IN_A_ROW = 5
 class Block(NamedTuple):
     """Some sites, as a worker holds them."""
 
-    sites: Sites
+    sites: PortableSites
     number: Array  # on the driver
     rank: Array
 
@@ -42,7 +42,7 @@ class Task(NamedTuple):
 
 
 class Shards:
-    def __init__(self, sites: Sites, frame: screen.Frame, workers: Workers, run: Run) -> None:
+    def __init__(self, sites: PortableSites, frame: screen.Frame, workers: Workers, run: Run) -> None:
         self._sites, self._frame, self._workers, self._run = sites, frame, workers, run
         self._outdated = np.ones(len(sites.points), bool)
         self._edges = np.zeros(1, np.int64)  # shard i has the sites from edges[i] to edges[i + 1]
@@ -205,4 +205,4 @@ def _screen_blocks(
 @kernel
 def _offer_all(lists: Shortlists, sites: Array, costs: Array, items: Array) -> None:
     for find, site in enumerate(sites):
-        lists.offer(np.int64(site), costs[find], np.int64(items[find]))
+        lists.offer(as_index(site), costs[find], as_index(items[find]))

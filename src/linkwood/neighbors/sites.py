@@ -49,7 +49,9 @@ class Sites(Protocol):
         Sites of different labels cost state / (sum of softnesses) + (sum of owns).
         """
 
-    def gathered(self, parts: Parts) -> "Sites":
+
+class PortableSites(Sites, Protocol):
+    def gathered(self, parts: Parts) -> "PortableSites":
         """In Python, return a copy of some sites of this kind."""
 
 
