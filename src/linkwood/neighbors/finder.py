@@ -74,7 +74,11 @@ class ScreenFinder:
     """
 
     def __init__(
-        self, sites: PortableSites, run: Run, exact: int | None = None, workers: Workers | None = None
+        self,
+        sites: PortableSites,
+        run: Run,
+        exact: int | None = None,
+        workers: Workers | None = None,
     ) -> None:
         self.sites, self._run, self._exact = sites, run, exact
         self._live, frame = np.arange(len(sites.points)), screen.frame_of(sites.points)

@@ -42,7 +42,9 @@ class Task(NamedTuple):
 
 
 class Shards:
-    def __init__(self, sites: PortableSites, frame: screen.Frame, workers: Workers, run: Run) -> None:
+    def __init__(
+        self, sites: PortableSites, frame: screen.Frame, workers: Workers, run: Run
+    ) -> None:
         self._sites, self._frame, self._workers, self._run = sites, frame, workers, run
         self._outdated = np.ones(len(sites.points), bool)
         self._edges = np.zeros(1, np.int64)  # shard i has the sites from edges[i] to edges[i + 1]
