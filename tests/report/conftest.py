@@ -72,7 +72,8 @@ class Reader:
         found = self.page.evaluate(
             """() => {
                 const canvas = document.getElementById("dots");
-                const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+                const { width, height } = canvas;
+                const image = canvas.getContext("2d").getImageData(0, 0, width, height);
                 return [...new Set(new Uint32Array(image.data.buffer))];
             }"""
         )

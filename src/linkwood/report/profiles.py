@@ -50,7 +50,9 @@ def profile_of(
     block = np.empty(n, np.int64)
     block[grouping.order] = np.arange(len(starts)).repeat(np.diff(starts, append=n))
     membership = sparse.csc_array((weights, (block, np.arange(n))))
-    columns = {at: {"at": place} for place, at in enumerate(numeric.tolist())}
+    columns: dict[int, dict[str, Any]] = {
+        at: {"at": place} for place, at in enumerate(numeric.tolist())
+    }
     with np.errstate(divide="ignore", invalid="ignore"):
         parts = [(_of_sparse if is_sparse(numbers) else _of_dense)(numbers, membership, weights)]
         for (at, (codes, levels)), before in zip(texts.items(), used):

@@ -25,7 +25,7 @@ def named_rows(n: int, names: Any, rows: Any) -> dict[str, Any]:
 
 def checked_names(n: int, leaf_names: list[Any] | None, data: Any, original: Any) -> Any:
     """Refuse tables whose rows are not the result's, and return the names that these have."""
-    names = leaf_names
+    names: Any = leaf_names
     for argument, table in ("data", data), ("original", original):
         if table is None:
             continue

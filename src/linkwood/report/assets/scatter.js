@@ -22,6 +22,7 @@ class Scatter {
 
   draw() {
     const { state, canvas } = this;
+    if (!canvas.clientWidth) return; // in a hidden frame
     const size = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
     const shown = [...size, state.clusters, state.emphasised && state.selected];
     if (String(size) !== this.size) this.layOut(...size);
