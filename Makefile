@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test peers lint bench
+.PHONY: demo test peers lint bench pictures
 
 demo: $(VENV)/.base
 	mkdir -p build
@@ -25,6 +25,9 @@ lint: $(VENV)/.lint
 bench: $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE \
 	$(BIN)/python -m benchmarks $(ONLY)
+
+pictures: $(VENV)/.base
+	$(BIN)/python docs/images/draw.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

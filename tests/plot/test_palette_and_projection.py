@@ -54,6 +54,17 @@ def test_distances_of_a_plane_are_kept(n, form):
     assert_allclose(pdist(project(form(distances), "precomputed").points), distances, atol=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("metric", "form", "shift"),
+    [("cosine", np.asarray, 0), ("cosine", sparse.csr_matrix, 0), ("correlation", np.asarray, 5)],
+)
+def test_what_the_metric_ignores_does_not_move_a_row(metric, form, shift):
+    rows = np.random.default_rng(0).normal(size=(10, 6))
+    projection = project(form(np.vstack([rows, 100 * rows + shift])), metric)
+    assert_allclose(projection.points[:10], projection.points[10:], atol=1e-12)
+    assert_allclose(projection.place(rows), projection.points[:10], atol=1e-12)
+
+
 def test_equal_rows_and_mixed_columns():
     assert not project(np.ones((5, 600))).points.any()
     mixed = pd.DataFrame({"size": [1, 1, 900, np.nan], "kind": ["a", "a", "b", None]})

@@ -14,8 +14,10 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from .assign import assign
+from .compare import compare
 from .density import dbscan, denclue, optics, peaks
 from .grid import clique, sting, wavecluster
+from .heatmap import heatmap
 from .hierarchies import birch, chameleon, cure
 from .messages import explain, say
 from .options import CLUSTERING
@@ -39,7 +41,7 @@ _COMMANDS: dict[str, list[Any]] = {
     "Centres": [kmeans, kmedoids, clarans],
     "Density": [dbscan, optics, peaks, denclue],
     "Grids": [sting, wavecluster, clique],
-    "Tools": [assign],
+    "Tools": [assign, heatmap, compare],
 }
 for _title, _commands in _COMMANDS.items():
     _family = Group.create_ordered(_title)

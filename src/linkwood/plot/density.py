@@ -31,11 +31,11 @@ def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.scatter(
         centres[:, 0], centres[:, 1], s=60, c=colours_of(clusters), edgecolors="white", zorder=4
     )
-    Uncrowded(ax, badges(ax, clusters, centres, 13))
+    Uncrowded(ax, [], badges(ax, clusters, centres), gap=8)
     for line, threshold in (ax.axvline, model.min_rho), (ax.axhline, model.min_delta):
         if threshold is not None:
             line(threshold, **_THRESHOLD)
-    ax.margins(0.05, 0.08)
+    ax.margins(0.06, 0.1)
     title_axes(ax, "density (rho)", "distance to a denser row (delta)")
     return ax
 

@@ -1,5 +1,6 @@
 """The heat map: its trees, and the values that it shows."""
 
+import difflib
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +70,8 @@ def heatmap(
     """
     if display_scale is not None and display_scale not in _SCALES:
         raise unknown_name("display_scale", display_scale, _SCALES)
+    if isinstance(cmap, str) and cmap not in colormaps:
+        raise unknown_name("colour map", cmap, difflib.get_close_matches(cmap, colormaps, 8, 0))
     if k is not None and row_tree is False:
         raise ValueError("k cuts the rows' tree, so there must be one")
     is_distances = str(metric).lower() == "precomputed"

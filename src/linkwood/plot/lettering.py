@@ -197,14 +197,15 @@ def largest(sizes: Array) -> Array:
 
 
 def badges(
-    ax: Axes, labels: Array, places: Array, lift: float = 0, on_white: bool = False
-) -> list[Text]:
+    ax: Axes, labels: Array, places: Array, lift: Any = 0, on_white: bool = False
+) -> list[Annotation]:
     """Write clusters' numbers on or within their colours, `lift` points above their places."""
+    lifts = np.broadcast_to(lift, len(labels))
     return [
         ax.annotate(
             str(label),
             tuple(place),
-            (0, lift),
+            (0, up),
             textcoords="offset points",
             ha="center",
             va="center_baseline",
@@ -218,7 +219,7 @@ def badges(
             },
             zorder=6,
         )
-        for label, place, colour in zip(labels, places, colours_of(labels))
+        for label, place, colour, up in zip(labels, places, colours_of(labels), lifts)
     ]
 
 

@@ -18,8 +18,16 @@ from .projection import Projection, project
 
 _MOST_LISTED, _MOST_NUMBERED, _MOST_NAMED = 20, 50, 60
 _MOST_STRETCH = 4
+_BADGE_SHARE, _FEW_ROWS = 0.035, 300
 _ROWS_TO_PLACE_BADGES = 50_000
-_CENTRE: dict[str, Any] = {"marker": "X", "mfc": "#16181d", "mec": "white", "ls": ""}
+_CENTRE: dict[str, Any] = {"marker": "X", "mfc": "#16181d", "mec": "white", "mew": 0.6, "ls": ""}
+_CENTRAL_ROW: dict[str, Any] = {
+    "marker": "o",
+    "mfc": "none",
+    "mec": "#16181d",
+    "mew": 1.6,
+    "ls": "",
+}
 
 
 @drawing()
@@ -49,7 +57,9 @@ def scatter(
     projection, names = project(data, metric), names_of(data).rows
     points, is_clustered = projection.points, labels is not None
     labels = checked_labels(labels if is_clustered else [0] * len(points), len(points), names)
-    centres = _centres(projection, model) if centers is None else _placed(centers, projection, data)
+    centres, marker = _centres(projection, model)
+    if centers is not None:
+        centres, marker = _placed(centers, projection, data), _CENTRE
     border_name, is_border = _border(model)
 
     shape = _true_shape(points) or 1.3
@@ -58,18 +68,17 @@ def scatter(
     fit_aspect(ax, points)
     title_axes(ax, *projection.axes)
     if len(centres):
-        size = np.clip(50 / len(centres) ** 0.5, 3, 10)
-        ax.plot(*centres.T, markersize=size, mew=size / 14, zorder=5, **_CENTRE)
+        size = np.clip(50 / len(centres) ** 0.5, 5, 10)
+        ax.plot(*centres.T, markersize=size, zorder=5, **marker)
     name_texts, numbers, n_clusters = _write_names(ax, points, names), [], labels.max() + 1
     is_numbered_enough = name_texts and legend and n_clusters <= _MOST_LISTED
     if is_clustered and n_clusters <= _MOST_NUMBERED and not is_numbered_enough:
-        lift = 13 if len(centres) or len(points) <= 10 * n_clusters else 0
-        numbers = badges(ax, *_badge_places(points, labels), lift, on_white=True)
+        clusters, places, spreads = _badge_places(points, labels)
+        would_hide = (spreads < _BADGE_SHARE) | (len(centres) > 0) | (len(points) < _FEW_ROWS)
+        numbers = badges(ax, clusters, places, 13 * would_hide, on_white=True)
     Uncrowded(ax, numbers, name_texts, gap=1.5 + dot_area(ax, len(points)) ** 0.5 / 2)
     if legend and is_clustered:
-        keys = (
-            [(Line2D([], [], markersize=9, mew=0.6, **_CENTRE), "centre")] if len(centres) else []
-        )
+        keys = [(Line2D([], [], markersize=9, **marker), "centre")] if len(centres) else []
         if is_border is not None and is_border.any():
             face = NOISE if len(points) > MOST_MARKERS else "none"
             keys += [(_dot(TRUNK), "core"), (_dot(TRUNK, face), border_name)]
@@ -134,26 +143,32 @@ def _placed(centers: Any, projection: Projection, data: Any) -> Array:
     return projection.place(rows)
 
 
-def _centres(projection: Projection, model: Any) -> Array:
+def _centres(projection: Projection, model: Any) -> tuple[Array, dict[str, Any]]:
+    """Return the centres and their marker. A ring leaves a central row in sight."""
     for attribute in "medoid_indices_", "center_indices_":
         if getattr(model, attribute, None) is not None:
-            return projection.points[getattr(model, attribute)]
+            return projection.points[getattr(model, attribute)], _CENTRAL_ROW
     if projection.place is not None and hasattr(model, "cluster_centers_"):
-        return projection.place(model.cluster_centers_)
+        return projection.place(model.cluster_centers_), _CENTRE
     if projection.place is not None and hasattr(model, "attractors_"):
         clusters, densest = np.unique(model.attractor_labels_, return_index=True)
-        return projection.place(model.attractors_[densest[clusters >= 0]])
-    return np.empty((0, 2))
+        return projection.place(model.attractors_[densest[clusters >= 0]]), _CENTRE
+    return np.empty((0, 2)), _CENTRE
 
 
-def _badge_places(points: Array, labels: Array) -> tuple[Array, Array]:
-    """Return clusters and, for each, its row nearest to its mean, which a ring's mean is not."""
+def _badge_places(points: Array, labels: Array) -> tuple[Array, Array, Array]:
+    """Return clusters, their rows nearest to their means, and their radii as shares of the view.
+
+    The mean itself may lie outside its cluster, as a ring's does.
+    """
     clusters = largest(np.bincount(labels + 1)[1:])
     rows = np.flatnonzero(np.isin(labels, clusters))
     rows = rows[np.argsort(labels[rows].astype(np.int32), kind="stable")]
-    ordered, places = labels[rows], []
+    ordered, places, spreads = labels[rows], [], []
     scale = np.array([np.ptp(column) or 1 for column in points.T])
     for first, last in zip(*np.searchsorted(ordered, [clusters, clusters + 1])):
         members = points[rows[first : last : 1 + (last - first) // _ROWS_TO_PLACE_BADGES]]
-        places.append(members[np.hypot(*((members - members.mean(axis=0)) / scale).T).argmin()])
-    return clusters, np.array(places)
+        radii = np.hypot(*((members - members.mean(axis=0)) / scale).T)
+        places.append(members[radii.argmin()])
+        spreads.append(radii.mean())
+    return clusters, np.array(places), np.array(spreads)

@@ -11,6 +11,8 @@ from .._validate import as_numbers, as_rows, check_table_shape, is_sparse, names
 _MOST_COLUMNS_SOLVED_WHOLE = 400
 _MOST_LANDMARKS = 500
 _MOST_CATEGORIES = 30
+# The metrics that ignore a row's length, and whether they ignore its mean too.
+_ANGULAR = {"cosine": False, "correlation": True, "pearson": True, "spearman": True}
 
 
 class Projection(NamedTuple):
@@ -24,9 +26,11 @@ def project(data: Any, metric: Any = None) -> Projection:
     """Return two columns as they are, and the first two principal components of more.
 
     A single column is set against the rows' positions, and distances (`metric="precomputed"`) are
-    placed by classical scaling. A missing cell counts as its column's mean.
+    placed by classical scaling. Under cosine or a correlation, rows are first scaled to unit
+    length. A missing cell counts as its column's mean.
     """
     kind = metric.lower() if isinstance(metric, str) else None
+    is_angular = kind in _ANGULAR
     if kind == "precomputed":
         return _classical_scaling(data)
     if kind == "gower":
@@ -34,13 +38,16 @@ def project(data: Any, metric: Any = None) -> Projection:
     if is_sparse(data):
         check_table_shape(data.shape)
         if data.shape[1] > 2:
-            return _principal_components(data.tocsr().astype(np.float64))
+            rows = data.tocsr().astype(np.float64)
+            return _by_direction(rows, centre=False) if is_angular else _principal_components(rows)
         data = data.toarray()
     names = names_of(data)
     rows = as_rows(as_numbers(data, names))
     if not np.isfinite(rows).all():
         refuse_cells(rows, np.isinf(rows), names, "it has no place in a picture")
         rows = _filled(rows)
+    if rows.shape[1] > 2 and is_angular:
+        return _by_direction(rows, centre=_ANGULAR[str(kind)])
     if rows.shape[1] > 2:
         return _principal_components(rows)
     columns = range(rows.shape[1]) if names.columns is None else names.columns
@@ -70,6 +77,20 @@ def _unit_columns(data: Any) -> Array:
             commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
             columns += [(codes == code) * 0.5**0.5 for code in commonest[:_MOST_CATEGORIES]]
     return np.column_stack(columns)
+
+
+def _by_direction(rows: Any, centre: bool) -> Projection:
+    def unit_rows(rows: Any) -> Any:
+        rows = rows / (abs(rows).max() or 1)
+        if is_sparse(rows):
+            lengths = np.sqrt(np.asarray(rows.multiply(rows).sum(axis=1))).reshape(-1, 1)
+            return rows.multiply(1 / np.where(lengths > 0, lengths, 1)).tocsr()
+        rows = rows - rows.mean(axis=1, keepdims=True) if centre else rows
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows / np.where(lengths > 0, lengths, 1)
+
+    points, axes, place = _principal_components(unit_rows(rows))
+    return Projection(points, axes, place and (lambda others: place(unit_rows(others))))
 
 
 def _principal_components(rows: Any) -> Projection:

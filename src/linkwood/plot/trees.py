@@ -79,11 +79,11 @@ def dendrogram(
     level = _cut_level(tree, k, height, branches)
     top = max(branches.top, level or 0)
     unit = (top - branches.floor) * 10 / size_in_points(ax)[1 if is_upright else 0]  # ten points
-    bottom, texts = branches.floor - 0.1 * unit, []
+    bottom, texts = branches.floor - 0.1 * unit, list[Text]()
     if labels.max() > MIXED:
         bottom = branches.floor - 2.2 * unit
         clusters, places = branches.draw_band(bottom + 0.7 * unit, bottom + 1.5 * unit)
-        texts = badges(ax, clusters[:_MOST_LEAVES], places)
+        texts += badges(ax, clusters[:_MOST_LEAVES], places)
     if level is not None:
         (ax.axhline if is_upright else ax.axvline)(level, color=TRUNK, lw=0.9, ls=(0, (5, 4)))
     Uncrowded(ax, texts + _write_support(ax, tree, folded, branches, orientation))
@@ -137,7 +137,8 @@ def _orient(ax: Axes, root: str, tips: int, heights: tuple[float, float]) -> tup
 def _tip_names(tree: Tree, folded: Folded) -> list[Any]:
     names, firsts = tree._leaf_names, tree.order[folded.edges[:-1]].tolist()
     sizes = np.diff(folded.edges).tolist()
-    leaf_name = "row {}" if tree.names is None and max(sizes) > 1 else "{}"  # unlike a count
+    is_like_a_count = max(sizes) > 1 and isinstance(names[0], int)
+    leaf_name = "row {}" if is_like_a_count else "{}"
     return [
         leaf_name.format(names[leaf]) if size == 1 else f"{size:,} rows"
         for leaf, size in zip(firsts, sizes)
