@@ -15,7 +15,8 @@ from .._validate import is_sparse
 from ..distance.metrics import canonical_metric
 from ..distance.precomputed import looks_like_distances
 from ..distance.scale import unscale
-from .means.lloyd import Lloyd, Settings
+from .means.iteration import Settings
+from .means.lloyd import Lloyd
 from .means.points import Points, checked_matrix, refuse_lost_gaps, scaled_points
 from .means.seeding import kmeans_plus_plus
 from .means.subtree import Splits, grow_subtree

@@ -11,23 +11,28 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from ..._estimator import Clusterer
+from ..._distributed.blocks import Blocks
+from ..._distributed.estimator import Distributable
+from ..._runtime.cluster import is_dask
 from ..._runtime.kernel import Array
-from ..._runtime.run import Progress, Run
-from ...distance.scale import Extent
+from ..._runtime.run import Progress
+from ..._validate import names_of
+from ...partition.blocks.fitted import distances_by_block
+from ...partition.blocks.points import survey
 from ...partition.kmeans import centres_dtype
-from ...partition.means.points import beside_centres, checked_matrix
-from ...partition.means.table import distance_table
+from ...partition.means.fitted import FittedCentres
+from ...partition.means.points import checked_matrix
 from ...tree.tree import Tree
 from ..agglomerative import agglomerate
-from .reassign import nearest_centres, refined, weighted_means
+from .blocks import merged, summary_of
+from .reassign import labels_through, refined, weighted_means
 from .summary import Summary
 
 _LEAVES = 2500
 _LEAVES_PER_CLUSTER = 50
 
 
-class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distributable):
     """BIRCH: summarise the rows in one pass, cluster the summaries, and reassign the rows.
 
     Parameters
@@ -47,13 +52,15 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         A row goes to the nearest cluster centre, as in the paper, or to the cluster of the nearest
         leaf, as in scikit-learn. Unless `n_clusters` is a count, it goes by the leaves.
     compute_labels : bool
+    client : dask.distributed.Client or None
+        Where to fit. Without it a Dask array or DataFrame goes to Dask's current scheduler.
     n_jobs, max_memory, progress
         As everywhere in linkwood.
 
     Attributes
     ----------
     labels_ : array of shape (n_samples,)
-        Of the rows last given to `fit` or `partial_fit`.
+        Of the rows last given to `fit` or `partial_fit`; for a Dask collection, a lazy Dask array.
     subcluster_centers_, subcluster_sizes_, subcluster_radii_, subcluster_labels_ : arrays
         One entry for each leaf.
     cluster_centers_ : array of shape (n_clusters, n_features)
@@ -81,6 +88,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         max_leaves: int | None = None,
         reassign: str = "centers",
         compute_labels: bool = True,
+        client: Any = None,
         n_jobs: int | None = None,
         max_memory: float | str | None = None,
         progress: Progress = False,
@@ -91,11 +99,14 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         self.max_leaves = max_leaves
         self.reassign = reassign
         self.compute_labels = compute_labels
+        self.client = client
         self.n_jobs = n_jobs
         self.max_memory = max_memory
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        if self._is_distributed(X):
+            return self._learn_blocks(self._distributed_input(X, reset=True), None)
         return self._learn(self._fit_input(X), None)
 
     def partial_fit(self, X: Any = None, y: Any = None) -> Self:
@@ -107,6 +118,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
             check_is_fitted(self)
             self._cluster_leaves()
             return self
+        if self._is_distributed(X):
+            return self._learn_blocks(self._distributed_input(X, reset=False), self._summary)
         return self._learn(self._new_input(X), self._summary)
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:
@@ -115,17 +128,21 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
 
     def predict(self, X: Any) -> Array:
         """Return each row's cluster, by the rule that `reassign` names."""
-        X = self._new_input(X)
-        with self._run() as run:
-            return self._labels(*checked_matrix(X, False, run), run)
+        if is_dask(X):
+            return self._block_labels(self._new_blocks(X))
+        return self._labels(self._new_input(X))
 
     def transform(self, X: Any) -> Array:
         """Return the distance from each row to the centre of each leaf."""
+        if is_dask(X):
+            blocks = self._new_blocks(X)
+            return distances_by_block(
+                blocks, FittedCentres(self.subcluster_centers_), centres_dtype(X)
+            )
         X = self._new_input(X)
         with self._run() as run:
-            table = functools.partial(distance_table, cosine=False, dtype=centres_dtype(X), run=run)
-            matrix, extent = checked_matrix(X, False, run)
-            return beside_centres(table, matrix, extent, self.subcluster_centers_, run)
+            leaves = FittedCentres(self.subcluster_centers_)
+            return leaves.distances(X, names_of(X), run, centres_dtype(X))
 
     @functools.cached_property
     def tree_(self) -> Tree:
@@ -150,17 +167,37 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
             matrix, extent = checked_matrix(X, False, run)
             if summary is None:
                 summary = Summary(X.shape[1], int(self.branching_factor))
-            if self.threshold != "auto":
-                floor = 0.0 if most_leaves is None else summary.threshold
-                summary.threshold = max(float(self.threshold), floor)
+            summary.threshold = self._first_threshold(summary, most_leaves)
             summary.add(matrix, extent, most_leaves, run)
         self._keep(summary)
         self._cluster_leaves()
-        self.__dict__.pop("labels_", None)
         if self.compute_labels:
-            with self._run() as run:
-                self.labels_ = self._labels(matrix, extent, run)
+            self.labels_ = self._labels(matrix)
         return self
+
+    def _learn_blocks(self, X: Any, earlier: Summary | None) -> Self:
+        most_leaves = self._most_leaves()
+        threshold = self._first_threshold(earlier, most_leaves)
+        with self._session() as session:
+            found = survey(X, self.n_features_in_, False, session)
+            self._check_not_empty(found.blocks)
+            rows = Blocks(found.nodes, found.blocks.sizes, self.n_features_in_)
+            plan = summary_of(rows, int(self.branching_factor), threshold, most_leaves)
+            summaries = [session.result(plan)]
+        if earlier is not None:
+            earlier.threshold = threshold
+            summaries.insert(0, earlier)
+        self._keep(merged(*summaries, most_leaves=most_leaves))
+        self._cluster_leaves()
+        if self.compute_labels:
+            (self.labels_,) = self._like_input(X, self._block_labels(found.blocks))
+        return self
+
+    def _first_threshold(self, earlier: Summary | None, most_leaves: int | None) -> float:
+        reached = 0.0 if earlier is None else earlier.threshold
+        if self.threshold == "auto":
+            return reached
+        return max(float(self.threshold), 0.0 if most_leaves is None else reached)
 
     def _most_leaves(self) -> int | None:
         count = int(self.n_clusters) if isinstance(self.n_clusters, Integral) else 1
@@ -179,6 +216,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
             radii = np.sqrt(leaves.scatter / leaves.weight)
             self.subcluster_radii_ = np.ldexp(radii, -summary.exponent)
         self.__dict__.pop("tree_", None)
+        self.__dict__.pop("labels_", None)
 
     def _cluster_leaves(self) -> None:
         centres, counted = self.subcluster_centers_, isinstance(self.n_clusters, Integral)
@@ -201,10 +239,21 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         self.subcluster_labels_ = labels
         self.cluster_centers_ = weighted_means(centres, self.subcluster_sizes_, labels)
 
-    def _labels(self, matrix: Any, extent: Extent, run: Run) -> Array:
-        centres = self.cluster_centers_ if self._by_centres else self.subcluster_centers_
-        nearest = nearest_centres(matrix, extent, centres, run)
-        return nearest.astype(np.int64) if self._by_centres else self.subcluster_labels_[nearest]
+    def _targets(self) -> dict[str, Array]:
+        """Return the centres that rows go to, and their labels."""
+        if self._by_centres:
+            return {
+                "centres": self.cluster_centers_,
+                "labels": np.arange(len(self.cluster_centers_)),
+            }
+        return {"centres": self.subcluster_centers_, "labels": self.subcluster_labels_}
+
+    def _labels(self, X: Any) -> Array:
+        with self._run() as run:
+            return labels_through(X, names_of(X), run, **self._targets())
+
+    def _block_labels(self, blocks: Blocks) -> Any:
+        return blocks.by_row(blocks.each(labels_through, **self._targets()), np.empty(0, np.int64))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

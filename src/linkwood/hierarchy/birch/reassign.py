@@ -8,7 +8,9 @@ from scipy.sparse import coo_array
 
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run
+from ..._validate import Names
 from ...distance.scale import Extent
+from ...partition.means.fitted import FittedCentres
 from ...partition.means.points import beside_centres, matrix_extent
 from ...partition.means.predict import nearest_labels
 
@@ -18,6 +20,11 @@ _MOST_PASSES = 10
 def nearest_centres(matrix: Any, extent: Extent, centres: Array, run: Run) -> Array:
     """Return each row's nearest centre; among equally near ones, the first."""
     return beside_centres(functools.partial(nearest_labels, run=run), matrix, extent, centres, run)
+
+
+def labels_through(X: Any, names: Names, run: Run, centres: Array, labels: Array) -> Array:
+    """Give each row the label of its nearest centre; among equally near ones, of the first."""
+    return labels.astype(np.int64)[FittedCentres(centres).labels(X, names, run)]
 
 
 def refined(points: Array, weights: Array, labels: Array, run: Run) -> Array:

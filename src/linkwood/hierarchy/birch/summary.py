@@ -46,13 +46,22 @@ class Summary:
         n, columns = rows.shape
         most_leaves = _UNBOUNDED if most_leaves is None else most_leaves
         for start, stop in spans(n, max(_CELLS_PER_BLOCK // columns, 1)):
-            block = self._scaled(rows[start:stop])
-            while len(block):
-                entries = Features(_NO_WEIGHTS, block, _NO_WEIGHTS)
-                block = block[self._insert(entries, most_leaves, run) :]
-                while self.nodes.tally[LEAVES] > most_leaves:
-                    self._rebuild(run)
+            entries = Features(_NO_WEIGHTS, self._scaled(rows[start:stop]), _NO_WEIGHTS)
+            self._insert_all(entries, most_leaves, run)
             run.report("Summarising rows", stop / n)
+
+    def absorb(self, other: "Summary", most_leaves: int | None, run: Run) -> None:
+        """Insert the leaves of a summary of other rows, under the greater of the thresholds."""
+        self._cover(other.extent)
+        most_leaves = _UNBOUNDED if most_leaves is None else most_leaves
+        weight, mean, scatter = other.leaves()
+        shift = self.exponent - other.exponent
+        with np.errstate(under="ignore"):
+            entries = Features(
+                weight, read_only(np.ldexp(mean, shift)), np.ldexp(scatter, 2 * shift)
+            )
+        self.threshold = max(self.threshold, other.threshold)
+        self._insert_all(entries, most_leaves, run)
 
     def leaves(self) -> Features:
         """Return the entries of the leaf nodes, left to right, in the tree's own units."""
@@ -77,6 +86,13 @@ class Summary:
         with np.errstate(over="ignore", under="ignore"):
             return float(np.ldexp(self.threshold, self.exponent) ** 2)
 
+    def _insert_all(self, entries: Features, most_leaves: int, run: Run) -> None:
+        while len(entries.mean):
+            done = self._insert(entries, most_leaves, run)
+            entries = Features(*(field[done:] for field in entries))
+            while self.nodes.tally[LEAVES] > most_leaves:
+                self._rebuild(run)
+
     def _insert(self, entries: Features, most_leaves: int, run: Run) -> int:
         """Insert as many entries as there is room for, and return their number."""
         room, tally = len(self.nodes.filled), self.nodes.tally
@@ -99,9 +115,7 @@ class Summary:
         rebuilt.threshold = math.nextafter(math.ldexp(radius, -self.exponent), math.inf)
         room, columns, _ = self.nodes.mean.shape
         rebuilt.nodes = empty_nodes(room, columns, self.nodes.branching)
-        while len(leaves.mean):
-            done = rebuilt._insert(leaves, _UNBOUNDED, run)
-            leaves = Features(*(field[done:] for field in leaves))
+        rebuilt._insert_all(leaves, _UNBOUNDED, run)
         self.nodes, self.threshold = rebuilt.nodes, rebuilt.threshold
 
     def _leaf_places(self) -> tuple[Array, Array]:

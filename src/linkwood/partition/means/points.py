@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run, spans, spans_by_work
-from ..._validate import is_sparse, names_of, read_only
+from ..._validate import Names, is_sparse, names_of, read_only
 from ...distance.directions import to_directions
 from ...distance.scale import LEAST_FOR_SQUARES, Extent, extent_of, safe_exponent
 from ...distance.source import Source, numeric_table
@@ -21,7 +21,24 @@ _WIDEST_RANGE = 2.0**400  # between sizes that are scaled together
 _CELLS_PER_SCAN = 2**18
 
 
-class Points:
+class Units:
+    """Rows of so many columns, which are the user's times 2^exponent."""
+
+    columns: int
+    exponent: int
+
+    def scaled(self, centres: Array) -> Array:
+        """Bring centres from the user's units into these."""
+        with np.errstate(over="ignore", under="ignore"):
+            values = np.ldexp(centres, self.exponent, dtype=np.float64, order="C")
+        return np.clip(values, -_FARTHEST_CENTRE, _FARTHEST_CENTRE, out=values)
+
+    def unscaled(self, lengths: Array) -> Array:
+        with np.errstate(over="ignore", under="ignore"):
+            return np.ldexp(lengths, -self.exponent)
+
+
+class Points(Units):
     """`matrix` is a C-ordered array or a float64 CSR array: the user's rows times 2^exponent."""
 
     def __init__(self, matrix: Any, exponent: int = 0, weights: Array | None = None) -> None:
@@ -51,19 +68,9 @@ class Points:
         picked = self.matrix[rows]
         return np.asarray(picked.toarray() if self.sparse else picked, np.float64)
 
-    def scaled(self, centres: Array) -> Array:
-        """Bring centres from the user's units into those of `matrix`."""
-        with np.errstate(over="ignore", under="ignore"):
-            values = np.ldexp(centres, self.exponent, dtype=np.float64, order="C")
-        return np.clip(values, -_FARTHEST_CENTRE, _FARTHEST_CENTRE, out=values)
-
-    def unscaled(self, lengths: Array) -> Array:
-        with np.errstate(over="ignore", under="ignore"):
-            return np.ldexp(lengths, -self.exponent)
-
     def in_users_units(self) -> Any:
         """Return a copy of the rows, for a user's function."""
-        return _times_power_of_two(self.matrix.copy(), -self.exponent)
+        return times_power_of_two(self.matrix.copy(), -self.exponent)
 
     def centres(self, values: Array, run: Run) -> Centres:
         centres = Centres(values, np.empty((len(values), 3)))
@@ -83,9 +90,11 @@ class Points:
         return float((values * self.weights if self.weighted else values).sum())
 
 
-def checked_matrix(data: Any, spherical: bool, run: Run) -> tuple[Any, Extent]:
+def checked_matrix(
+    data: Any, spherical: bool, run: Run, names: Names | None = None
+) -> tuple[Any, Extent]:
     """Return finite rows, as unit vectors if `spherical`, and their extent."""
-    source = Source(numeric_table(data, names_of(data)))
+    source = Source(numeric_table(data, names or names_of(data)))
     matrix = source.data.values
     if not source.sparse:
         matrix = source.dense_rows(copy=True) if spherical else np.require(matrix, None, ["C", "A"])
@@ -112,7 +121,7 @@ def matrix_extent(matrix: Any, run: Run) -> Extent:
 def scaled_points(matrix: Any, extent: Extent, weights: Array | None = None) -> Points:
     exponent = safe_exponent(extent)
     if exponent:
-        matrix = _times_power_of_two(matrix.astype(np.float64), exponent)
+        matrix = times_power_of_two(matrix.astype(np.float64), exponent)
     return Points(matrix, exponent, weights)
 
 
@@ -140,7 +149,7 @@ def beside_centres(
     return compute(points, points.centres(points.scaled(centres), run))
 
 
-def refuse_lost_gaps(points: Points, extent: Extent, inertia: float) -> None:
+def refuse_lost_gaps(points: Units, extent: Extent, inertia: float) -> None:
     """Refuse a clustering in which nothing is left but gaps whose squares underflow."""
     finest = points.scaled(np.array([extent.finest]))[0]
     if inertia < LEAST_FOR_SQUARES**2 and finest < LEAST_FOR_SQUARES:
@@ -150,7 +159,7 @@ def refuse_lost_gaps(points: Points, extent: Extent, inertia: float) -> None:
         )
 
 
-def _times_power_of_two(matrix: Any, exponent: int) -> Any:
+def times_power_of_two(matrix: Any, exponent: int) -> Any:
     cells = matrix.data if is_sparse(matrix) else matrix
     with np.errstate(under="ignore"):
         np.ldexp(cells, exponent, out=cells)

@@ -32,7 +32,7 @@ class Rows(Protocol):
 
 
 @inline
-def add_exactly(rounded: float, error: float, term: float) -> tuple[float, float]:
+def add_exactly(rounded: Any, error: Any, term: Any) -> tuple[Any, Any]:
     """Add a term to a two-part sum, by Knuth's TwoSum."""
     result = rounded + term
     taken = result - rounded

@@ -37,9 +37,13 @@ def random_rows(points: Points, k: int, random: np.random.RandomState) -> Array:
 
 
 def inside_bounds(points: Points, k: int, random: np.random.RandomState) -> Array:
+    return random.uniform(*column_bounds(points), (k, points.columns))
+
+
+def column_bounds(points: Points) -> tuple[Array, Array]:
     ends = points.matrix.min(axis=0), points.matrix.max(axis=0)
     low, high = (end.toarray().ravel() if points.sparse else end for end in ends)
-    return random.uniform(low, high, (k, points.columns))
+    return low, high
 
 
 def kmeans_plus_plus(

@@ -1,6 +1,6 @@
 """The clusters' means, kept up to date from the rows that change cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,9 @@ class Totals(NamedTuple):
     sizes: Array
     changed: Array  # whether the mean is out of date
 
+    def overall_mean(self) -> Array:
+        return self.sums.sum(axis=(0, 1)) / self.weights.sum()
+
 
 class Means:
     def __init__(self, points: Points, labels: Array, k: int, run: Run) -> None:
@@ -30,7 +33,6 @@ class Means:
         self.sizes = np.zeros(k, np.int64)
         sums = np.zeros((k, 2, points.columns))
         self.totals = Totals(sums, np.zeros((k, 2)), self.sizes, np.ones(k, np.bool_))
-        self._spans = spans_by_work(k, 16 * points.columns)
         self._share_out(_add_rows, labels)
 
     def follow(self, moves: Array) -> None:
@@ -48,22 +50,32 @@ class Means:
         for span in spans(len(items), int(_WORK_PER_ROUND / work) + 1):
             self._run.map(update, [(*shared, *span, *share) for share in shares])
 
-    def update(self, centres: Array, spherical: bool) -> Array:
-        """Move the centres to the means, and return the squares of their shifts.
 
-        A centre stays where it is if its cluster is empty or, on the sphere, has no direction.
-        """
-        shifts = np.empty(self._k)
-        shared = self.totals, spherical, centres, shifts
+def move_to_means(totals: Totals, centres: Array, spherical: bool, run: Run) -> Array:
+    """Return the squares of the centres' shifts.
 
-        def update_span(start: int, stop: int) -> None:
-            update_centres(*shared, np.empty(self._points.columns), start, stop)
+    A centre stays where it is if its cluster is empty or, on the sphere, has no direction.
+    """
+    k, columns = centres.shape
+    shifts = np.empty(k)
 
-        self._run.map(update_span, self._spans)
-        return shifts
+    def update_span(start: int, stop: int) -> None:
+        update_centres(totals, spherical, centres, shifts, np.empty(columns), start, stop)
 
-    def overall_mean(self) -> Array:
-        return self.totals.sums.sum(axis=(0, 1)) / self.totals.weights.sum()
+    run.map(update_span, spans_by_work(k, 16 * columns))
+    return shifts
+
+
+def joint_totals(parts: Sequence[Totals]) -> Totals:
+    """Add up the totals of several tables, still in two parts."""
+    joint = Totals(*map(np.array, parts[0]))
+    for part in parts[1:]:
+        for ours, theirs in ((joint.sums, part.sums), (joint.weights, part.weights)):
+            ours[:, 0], ours[:, 1] = add_exactly(
+                ours[:, 0], ours[:, 1] + theirs[:, 1], theirs[:, 0]
+            )
+        joint.sizes[:] += part.sizes
+    return joint
 
 
 @inline
