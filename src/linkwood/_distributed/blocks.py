@@ -74,9 +74,9 @@ def as_dask_array(nodes: Sequence[Node], sizes: Sequence[float], like: Array) ->
 def split(data: Any) -> tuple[list[Node], list[int] | None]:
     """Return the blocks of a table or a column, and their sizes if those are known."""
     if not is_dask(data):
-        parts = spans(data.shape[0], CELLS_PER_BLOCK // math.prod(data.shape[1:]) + 1)
+        edges = spans(data.shape[0], CELLS_PER_BLOCK // math.prod(data.shape[1:]) + 1)
         rows = data.tocsr() if is_sparse(data) else getattr(data, "iloc", data)
-        return [constant(rows[start:stop]) for start, stop in parts], [b - a for a, b in parts]
+        return [constant(rows[start:stop]) for start, stop in edges], [b - a for a, b in edges]
     sizes = None
     if hasattr(data, "chunks") and not hasattr(data, "divisions"):
         data = data.rechunk({1: -1}) if data.numblocks[1:] > (1,) else data

@@ -68,7 +68,8 @@ class Distributable(Clusterer):
 
     def __sklearn_clone__(self) -> Self:
         """A connection cannot be copied, so clones share it."""
-        twin: Self = super(Distributable, copy.copy(self)).__sklearn_clone__()
+        unconnected = copy.copy(self)  # by way of __getstate__
+        twin: Self = super(Distributable, unconnected).__sklearn_clone__()
         twin.client = self.client
         return twin
 

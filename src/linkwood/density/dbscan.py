@@ -36,23 +36,27 @@ def dbscan(space: Space, eps: float, min_samples: int, weights: Array | None) ->
     """Cluster by a scaled radius. As if grown one by one from their first core rows, clusters
     are numbered in that order, and the earliest keeps a border row that several reach."""
     limit = space.cost_through(eps)
-    census = _take_census(space, limit, min_samples, weights)
+    census = take_census(space, limit, min_samples, weights)
     is_core = census.is_core
     if isinstance(space, GraphSpace):
         labels = np.full(space.size, -1)
         _flood(space.graph, limit, is_core, labels, np.empty(space.size, np.int64))
         return CoreClusters(labels, is_core)
-    clusters = components(space, is_core, limit)
+    return with_borders(space, limit, census, components(space, is_core, limit))
+
+
+def with_borders(space: Space, limit: float, census: Census, clusters: Array) -> CoreClusters:
+    """Extend the core sites' `clusters`, in place, to the other sites that they reach."""
     space.set_marks(clusters)
     reached = np.where(census.neighbours >= 0, clusters[census.neighbours], np.inf)
     clusters[census.listed] = reached.min(axis=1)
     space.sweep(EarliestCluster(limit, space.marks, clusters), census.unlisted, "Finding borders")
     result = CoreClusters(np.empty(space.size, np.int64), np.empty(space.size, bool))
-    _put_in_row_order(clusters, is_core, space.row_of, result)
+    _put_in_row_order(clusters, census.is_core, space.row_of, result)
     return result
 
 
-def _take_census(space: Space, limit: float, min_samples: int, weights: Array | None) -> Census:
+def take_census(space: Space, limit: float, min_samples: int, weights: Array | None) -> Census:
     if weights is not None:
         enough = min_samples if weights.min() >= 0 else np.inf
         is_core = weight_within(space, limit, weights[space.row_of], enough) >= min_samples

@@ -49,8 +49,8 @@ class FittedRows:
         self._metric, self._options = metric, dict(options)
         self._labels, self._anchors, self._radii = labels.copy(), anchors, np.array(radii)
 
-    def assign(self, new_rows: Any, run: Run) -> Array:
-        n, space = len(self._labels), self._space_with(new_rows, run)
+    def assign(self, new_rows: Any, run: Run, names: Names | None = None) -> Array:
+        n, space = len(self._labels), self._space_with(new_rows, names or names_of(new_rows), run)
         rows = space.row_of[:n]
         space.set_marks(np.where(np.broadcast_to(self._anchors, n)[rows], rows, np.inf))
         limit = space.cost_through(space.scaled(self._radii.max()))
@@ -59,20 +59,25 @@ class FittedRows:
         reached = (sites[n:] >= 0) & (distances <= np.broadcast_to(self._radii, n)[nearest])
         return np.where(reached, self._labels[nearest], -1)
 
-    def _space_with(self, new_rows: Any, run: Run) -> Space:
+    def _space_with(self, new_rows: Any, names: Names, run: Run) -> Space:
         n = len(self._labels)
         if self._rows is not None:
-            distances, _ = measure_across(new_rows, self._rows, self._metric, self._options, run)
+            distances, _ = measure_across(
+                new_rows, self._rows, self._metric, self._options, run, names.first_row
+            )
             return space_of(distances, run, n)
         total = n + new_rows.shape[0]
         if is_sparse(new_rows):
             rows, columns, values = _entries(new_rows)
             return _graph_space(rows + n, columns, values, n, total, run)
-        names = names_of(new_rows)
         table = as_numbers(new_rows, names)
         refuse_cells(table, _no_distance(table), names, _NO_DISTANCE)
         pairs = CrossPairs(np.maximum(table, 0.0, dtype=np.float64, order="C"), 1.0)
         return space_of(Distances(pairs, total, 0, names), run, n)
+
+
+def assign_block(block: Any, names: Names, run: Run, fitted: FittedRows) -> Array:
+    return fitted.assign(block, run, names)
 
 
 def _no_distance(values: Array) -> Array:

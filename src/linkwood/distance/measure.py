@@ -42,7 +42,7 @@ def measure(data: Any, metric: Any, options: Mapping[str, Any], run: Run) -> Dis
 
 
 def measure_across(
-    queries: Any, data: Any, metric: Any, options: Mapping[str, Any], run: Run
+    queries: Any, data: Any, metric: Any, options: Mapping[str, Any], run: Run, first_row: int = 0
 ) -> tuple[Distances, int]:
     """Return distances for the rows of `data` followed by those of `queries`, and where the
     queries begin.
@@ -51,17 +51,20 @@ def measure_across(
     takes from whole columns, such as Gower's ranges, comes from `data` alone.
     """
     name = canonical_metric(metric)
-    source = two_tables(queries, data, name, ("the new rows", "the fitted rows"))
+    source = two_tables(queries, data, name, ("the new rows", "the fitted rows"), first_row)
     return measure_source(source, name, options, run), source.first_query
 
 
-def two_tables(queries: Any, data: Any, name: Any, titles: tuple[str, str]) -> Source:
+def two_tables(
+    queries: Any, data: Any, name: Any, titles: tuple[str, str], first_row: int = 0
+) -> Source:
+    """Errors count the queries from `first_row`, since they may be a block of a larger table."""
     if name == "precomputed":
         raise ValueError("distances between two tables of rows cannot be precomputed")
     read = mixed_table if name == "gower" else numeric_table
     query_table, data_table = (
-        read(table, names_of(table)._replace(table=title))
-        for table, title in zip((queries, data), titles)
+        read(table, names_of(table)._replace(table=title, first_row=first))
+        for table, title, first in zip((queries, data), titles, (first_row, 0))
     )
     check_same_columns(data_table, query_table)
     return Source(data_table, query_table)

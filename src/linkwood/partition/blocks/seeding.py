@@ -16,7 +16,7 @@ from ..means.points import Points
 from ..means.seeding import column_bounds, kmeans_plus_plus
 from ..means.starts import CAREFUL, given_start
 from .lloyd import nearest_and_away
-from .points import BlockPoints
+from .points import BlockPoints, added
 
 _DRAWS_PER_CENTRE, _LEAST_DRAWS = 2, 32  # in a round
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
@@ -86,7 +86,8 @@ def _round(
     points: Points, first_row: int, candidates: Array | None, count: int, seed: int
 ) -> _Round:
     uniforms = np.random.Generator(np.random.PCG64(seed).advance(first_row)).random(points.n)
-    weights, chances = np.empty(0), points.weights
+    weights: Array = np.empty(0)
+    chances = points.weights
     if candidates is not None:
         labels, away = nearest_and_away(points, candidates)
         weights, chances = np.bincount(labels, chances, len(candidates)), chances * away
@@ -102,7 +103,7 @@ def _joint_round(*parts: _Round) -> _Round:
     weights, costs, counts, waits, rows = zip(*parts)
     joint = np.concatenate(waits)
     first = joint.argsort()[: counts[0]]
-    return _Round(sum(weights), sum(costs), counts[0], joint[first], np.vstack(rows)[first])
+    return _Round(added(*weights), sum(costs), counts[0], joint[first], np.vstack(rows)[first])
 
 
 def _bounds(points: Points, first_row: int) -> tuple[Array, Array]:
