@@ -6,15 +6,16 @@ import signal
 import time
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
+
+from linkwood._runtime import cluster
 
 _PATIENCE = 60  # seconds, which only a failing test uses up
 
 
-def local_cluster(**options):
-    settings = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": 0, **options}
-    return LocalCluster(
-        host="127.0.0.1", dashboard_address=None, processes=True, silence_logs=50, **settings
+def local_cluster(n_workers=2, threads_per_worker=1, memory_limit=0, **options):
+    return cluster.local_cluster(
+        n_workers, threads_per_worker, memory_limit=memory_limit, **options
     )
 
 
@@ -27,7 +28,7 @@ def start_cluster():
 @pytest.fixture(scope="session")
 def shared_client():
     # Not the default scheduler, so that other tests' Dask collections stay off it.
-    with local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+    with local_cluster() as started, Client(started, set_as_default=False) as client:
         yield client
 
 

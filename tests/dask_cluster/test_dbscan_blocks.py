@@ -61,7 +61,6 @@ def test_the_labels_are_the_local_ones(client, assert_nothing_left, form):
         (WIDE[:, :3], {"eps": 0.0002, "metric": "cosine"}),
         (WIDE[:, :4], {"eps": 0.0003, "metric": "correlation"}),
     ],
-    ids=["lattice", "offset", "huge", "tiny", "sorted", "skewed", "wide", "l1", "squared", "places", "cosine", "correlation"],
 )
 def test_hard_data_and_other_metrics(rows, options):
     assert_as_in_memory(rows, da.from_array(rows, (200, -1)), **options)

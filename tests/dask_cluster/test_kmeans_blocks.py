@@ -113,7 +113,7 @@ def test_seeding_finds_small_far_groups(seed):
 def test_a_frame_keeps_its_columns_and_takes_its_labels(client):
     frame = pd.DataFrame(X, columns=list("abcde"))
     lazy = dd.from_pandas(frame, 5)
-    lazy, frame = lazy[lazy.index >= 700], frame[700:]  # which empties a partition
+    lazy, frame = lazy.query("index >= 700"), frame[700:]  # which empties a partition
     model = lw.KMeans(6, random_state=0, client=client).fit(lazy)
     assert list(model.feature_names_in_) == list("abcde")
     labelled = lazy.assign(cluster=model.labels_).compute(scheduler=client)

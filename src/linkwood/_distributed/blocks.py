@@ -85,6 +85,8 @@ def split(data: Any) -> tuple[list[Node], list[int] | None]:
     else:
         parts = data.to_delayed()
     graph = dict(parts[0].__dask_graph__())
+    if any(part.key not in graph for part in parts):  # optimising drops keys that are futures
+        graph.update(data.__dask_graph__())
     return [Node(part.key, graph) for part in parts], sizes
 
 

@@ -1,6 +1,7 @@
 """What all work on Dask shares. Importing this does not import Dask."""
 
 import importlib
+import logging
 import sys
 from typing import Any
 
@@ -35,3 +36,19 @@ def worker_threads() -> int:
         return int(require_dask().get_worker().state.nthreads)
     except ValueError:
         return 1
+
+
+def local_cluster(workers: int, threads: int, **options: Any) -> Any:
+    """Start worker processes that listen on loopback only, without a dashboard."""
+    # Even without one the scheduler serves HTTP, by default on a fixed port.
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return require_dask().LocalCluster(
+        n_workers=workers,
+        threads_per_worker=threads,
+        processes=True,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs=scheduler,
+        silence_logs=logging.CRITICAL,
+        **options,
+    )

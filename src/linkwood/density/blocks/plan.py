@@ -92,7 +92,7 @@ class FittedCells:
         )
 
     def _clusters_of_pieces(self, session: Session) -> list[Array]:
-        """Return for each cell its pieces' clusters, which are numbered by their first core rows."""
+        """Return for each cell its pieces' clusters, numbered by their first core rows."""
         marks = [
             task(steps.find_pieces, cell.rows, *outside, rule=self._rule)
             for cell, outside in zip(self._cells, self._outside)

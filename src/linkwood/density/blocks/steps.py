@@ -138,7 +138,7 @@ def nearest_cores(new: Parcel, fitted: Parcel, marks: Array, radius: Radius) -> 
 
 
 def settle_new(cell: Parcel, *offers: Findings, edges: Array) -> Parcel:
-    """Address to each new row's block the cluster of its nearest core row; of several, the first."""
+    """Address to each new row's block the cluster of the first of its nearest core rows."""
     best = np.full((len(cell.number), 3), np.inf)
     for numbers, found in offers:
         rows = np.searchsorted(cell.number, numbers)
