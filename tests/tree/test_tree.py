@@ -242,11 +242,12 @@ def test_copies_keep_everything(duplicate):
     assert {name: getattr(twin, name) for name in settings} == settings
 
 
-def test_a_lambda_as_metric_does_not_stop_pickling():
+def test_a_lambda_as_metric_is_pickled_with_the_tree():
     twin = pickle.loads(pickle.dumps(lw.Tree(SMALL, metric=lambda a, b: abs(a - b).sum())))
     assert_array_equal(twin.linkage, SMALL)
-    with pytest.raises(ValueError, match="pass it as metric"):
-        twin.reorder([[0], [2], [7], [15]])
+    rows = [[0, 1], [2, 5], [7, 0], [15, 3]]
+    expected = twin.cophenetic_correlation(rows, "manhattan")
+    assert twin.cophenetic_correlation(rows) == pytest.approx(expected)
 
 
 def test_cutting_loads_no_table_or_clustering_library():

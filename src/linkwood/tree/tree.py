@@ -24,8 +24,6 @@ from .text import indented_text
 if TYPE_CHECKING:
     import pandas as pd
 
-_UNSAVED_METRIC = "unsaved function"
-
 
 class Tree:
     """A hierarchy of n rows, made from any of SciPy's linkage matrices.
@@ -160,14 +158,16 @@ class Tree:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {"Z": self._linkage, "names": self.names, **self._keywords}
-        try:
-            pickle.dumps(self.metric)
-        except (pickle.PicklingError, AttributeError, TypeError):  # a lambda, for one
-            state["metric"] = _UNSAVED_METRIC
+        if callable(self.metric):
+            import cloudpickle  # which takes lambdas too
+
+            state["metric"] = cloudpickle.dumps(self.metric)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Tree.__init__(self, **state)
+        if isinstance(self.metric, bytes):
+            self.metric = pickle.loads(self.metric)
 
     def _cut(self, k: int | None, height: float | None, min_size: int) -> Cut:
         if (k is None) == (height is None):
@@ -188,8 +188,6 @@ class Tree:
     def _measure(self, data: Any, metric: Any, options: dict[str, Any], run: Run) -> Distances:
         if metric is None or metric == self.metric:
             metric, options = self.metric, self.metric_options | options
-        if metric == _UNSAVED_METRIC:
-            raise ValueError("the tree's metric function could not be pickled: pass it as metric")
         distances = measure(data, metric, options, run)
         if distances.n != self.n_leaves:
             raise ValueError(
