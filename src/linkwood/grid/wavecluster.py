@@ -9,7 +9,7 @@ import pywt
 from sklearn.utils._param_validation import Interval
 
 from .._runtime.kernel import Array
-from .._runtime.run import Progress
+from .._runtime.run import Progress, Run, spans_by_work
 from .._validate import unknown_name
 from .cells import count_rows, locate
 from .dense import DenseCellClusterer, varying_shape
@@ -24,7 +24,7 @@ class Approximation(NamedTuple):
     window: float  # the transformed cells that one value is, in effect, an average of
 
 
-def approximate(counts: Array, wavelet: Any, level: int) -> Approximation:
+def approximate(counts: Array, wavelet: Any, level: int, run: Run) -> Approximation:
     """Keep the low-pass band of `level` discrete wavelet transforms."""
     taps = np.array(wavelet.dec_lo) / sum(wavelet.dec_lo)
     # Coefficient i is centred on cell 2i + 1 - delay.
@@ -35,7 +35,7 @@ def approximate(counts: Array, wavelet: Any, level: int) -> Approximation:
         for _ in range(level if bins > 1 else 0):
             position = (position - 1 + delay) / 2
             first, last = (math.floor(end + 0.5) for end in position[[0, -1]])
-            band = pywt.dwt(density, wavelet, "symmetric", axis)[0] * (2 / sum(wavelet.dec_lo))
+            band = _low_band(density, wavelet, axis, run)
             last = min(last, band.shape[axis] - 1, first + (density.shape[axis] - 1) // 2 + 1)
             density = band.take(np.arange(max(first, 0), last + 1), axis)
             position -= max(first, 0)
@@ -43,6 +43,21 @@ def approximate(counts: Array, wavelet: Any, level: int) -> Approximation:
     side = max(1.0, 0.5 / (taps @ taps)) if level else 1.0
     # Rounding in the filters must not drop a whole count below an equal threshold.
     return Approximation(density.round(9), lookup, side**counts.ndim)
+
+
+def _low_band(density: Array, wavelet: Any, axis: int, run: Run) -> Array:
+    """Transform along `axis` in slabs, so that threads share the work and Ctrl-C is answered."""
+
+    def transform(slab: Array) -> Array:
+        return pywt.dwt(slab, wavelet, "symmetric", axis)[0] * (2 / sum(wavelet.dec_lo))
+
+    if density.ndim == 1:
+        return transform(density)
+    across = int(axis == 0)
+    count = density.shape[across]
+    stops = [stop for _, stop in spans_by_work(count, 4 * wavelet.dec_len * density.size / count)]
+    slabs = np.split(density, stops[:-1], across)
+    return np.concatenate(run.map(transform, [(slab,) for slab in slabs]), across)
 
 
 class WaveCluster(DenseCellClusterer):
@@ -112,7 +127,7 @@ class WaveCluster(DenseCellClusterer):
             self.level_ = suited if self.level is None else self.level
             keys = locate(grid, rows, run)
             counts = count_rows(grid, keys).reshape(varying_shape(grid))
-            self.density_, lookup, window = approximate(counts, wavelet, self.level_)
+            self.density_, lookup, window = approximate(counts, wavelet, self.level_, run)
             groups = self._dense_groups(self.density_, window, run)
         self._label_rows(keys, groups[np.ix_(*lookup)])
         return self
