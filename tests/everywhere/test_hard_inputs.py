@@ -214,4 +214,4 @@ def test_right_result_or_clear_error(trial, hardship):
 
 def test_every_estimator_is_in_the_table():
     estimators = {name for name in lw.__all__ if hasattr(getattr(lw, name), "fit_predict")}
-    assert estimators <= set(ALGORITHMS)
+    assert estimators - set(ALGORITHMS) == {"Model"}  # which wraps one of the others

@@ -43,7 +43,7 @@ DIFFERENCES = {
     "test_warning_elkan_1_cluster": "algorithm has no effect",
     "test_dbscan_input_not_modified None-precomputed": _NO_DISTANCES,
     "test_dbscan_precomputed_metric_with_degenerate_input_arrays": _NO_DISTANCES,
-    "test_warn_if_metric_bool_data_no_bool": "numbers are not converted to booleans",
+    "test_warn_if_metric_bool_data_no_bool": "numbers are taken as booleans without a warning",
     "test_n_samples_leaves_roots": _NO_NODES,
     "test_branching_factor": _NO_NODES,
     "test_threshold": _NO_NODES,
