@@ -67,8 +67,9 @@ def test_empty_cells_are_filled_from_the_fitted_rows(missing, fill):
     assert_allclose(preparation.transform([[np.nan], [17]]), [[(fill - 1) / 8], [2]])
 
 
-@pytest.mark.parametrize("shape", [(200, 5), (20, 50), (520, 510)])
-def test_components_are_exact_and_repeat(shape):
+@pytest.mark.parametrize("shape", [(200, 5), (20, 50), (60, 55)])
+def test_components_are_exact_and_repeat(monkeypatch, shape):
+    monkeypatch.setattr("linkwood.models.statistics._SMALL_SIDE", 50)
     rows = np.random.default_rng(1).normal(size=shape)
     first, second = (lw.Preparation(pca=3).fit_transform(rows) for _ in range(2))
     assert_array_equal(first, second)

@@ -8,15 +8,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .._runtime.kernel import Array
-from ..tables.limits import check_unpacked, check_zip, read_array
+from ..tables.limits import LimitError, check_unpacked, check_zip, read_array
 
 FORMAT = 1
 _DOCUMENT = "model.json"
 _BYTES_PER_CHARACTER = 8  # roughly what JSON takes once it is parsed
-
-
-class NewerFormatError(ValueError):
-    pass
 
 
 def write_archive(file: BinaryIO, content: Any, arrays: dict[str, Array]) -> None:
@@ -41,7 +37,7 @@ def read_archive(file: BinaryIO) -> tuple[Any, dict[str, Array]]:
         if type(version) is not int or version < 1:
             raise ValueError(f"its format is {version!r}")
         if version > FORMAT:
-            raise NewerFormatError(
+            raise LimitError(
                 f"the model was saved by a newer linkwood, in format {version}, and this one "
                 f"reads up to format {FORMAT}: upgrade linkwood"
             )

@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from .._runtime.kernel import Array
-from ..tables.limits import TooLargeError
+from ..tables.limits import refusing
 from ..tables.outputs import check_outputs, write_outputs
-from .archive import NewerFormatError, read_archive, write_archive
+from .archive import read_archive, write_archive
 from .records import record_of, restored
 from .values import decode, encode
 
@@ -30,13 +32,6 @@ def write_model(model: Any, file: BinaryIO) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Return what `save` or the command line's --save wrote. Nothing in the file is run."""
-    with Path(path).expanduser().open("rb") as file:
-        try:
-            return restored(decode(*read_archive(file)))
-        except (NewerFormatError, TooLargeError):
-            raise
-        except Exception as error:  # each library that reads a part has errors of its own
-            reason = f"{error} is absent or unknown" if isinstance(error, KeyError) else error
-            raise ValueError(
-                f"{os.fspath(path)!r} is damaged, or is no linkwood model ({reason!s:.200})"
-            ) from error
+    problem = f"{os.fspath(path)!r} is damaged, or is no linkwood model"
+    with Path(path).expanduser().open("rb") as file, refusing(problem), np.errstate(all="ignore"):
+        return restored(decode(*read_archive(file)))

@@ -12,7 +12,7 @@ from .._validate import Names, as_numbers, as_weights, is_sparse, names_of, unkn
 from ..distance.gower import mixed_table
 from ..distance.metrics import canonical_metric
 from ..distance.source import Source, Table, numeric_table
-from ..tables.dataset import MISSING
+from ..tables.dataset import MISSING, column_averages
 from ..tables.lookup import find, listed, match
 from .statistics import components, scaling
 
@@ -129,7 +129,7 @@ class Preparation:
         if is_needed:
             cells.refuse_cells(np.isinf, "every value must be a finite number")
         if learning and not is_sparse(values):
-            self.means_, self.medians_ = _averages(values)
+            self.means_, self.medians_ = (column_averages(values, kind) for kind in FILLS)
         if not is_needed:
             return X
         if missing in FILLS and self.means_ is not None and not is_sparse(values):
@@ -244,13 +244,6 @@ def _as_table(X: Any, mixed: bool) -> Any:
     if hasattr(X, "to_pandas"):
         return X.to_pandas()
     return X if isinstance(X, pd.DataFrame) or is_sparse(X) else numeric_table(X, Names()).values
-
-
-def _averages(values: Array) -> tuple[Array, Array]:
-    present = [column[np.isfinite(column)] for column in values.T]
-    means = [(each / len(each)).sum() if len(each) else np.nan for each in present]
-    medians = [np.median(each, overwrite_input=True) if len(each) else np.nan for each in present]
-    return np.array(means), np.array(medians)
 
 
 def _logarithms(values: Any, offsets: Array, names: Names) -> Any:

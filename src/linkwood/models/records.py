@@ -6,12 +6,16 @@ import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import linkwood
 
 from .._runtime.cluster import is_dask
+from ..distance.metrics import canonical_metric
+from ..tables.limits import LONGEST_SPARSE_SIDE
 from ..tree.tree import Tree
-from .kinds import KINDS
+from .kinds import KINDS, kind_of
+from .kinds.base import Kind
 from .model import Model
 from .preparation import Preparation
 from .shapes import Shapes, require
@@ -55,6 +59,7 @@ def record_of(thing: Any) -> dict[str, Any]:
         return {"kind": name, **parts, "reach": thing.reach_}
     if name == "Pipeline":
         steps = [[title, _step_record(step)] for title, step in thing.steps]
+        kind_of(thing[-1])
         return {"kind": name, "steps": steps}
     if callable(getattr(thing, "metric", None)):
         raise UnsavableError(_NO_FUNCTIONS)
@@ -84,9 +89,9 @@ def restored(record: dict[str, Any]) -> Any:
     if name == "Model":
         return _restored_model(record)
     if name == "Pipeline":
-        return _class_of(name)(
-            [(str(title), _restored_step(step)) for title, step in record["steps"]]
-        )
+        steps = [(str(title), _restored_step(step)) for title, step in record["steps"]]
+        kind_of(steps[-1][1])
+        return _class_of(name)(steps)
     parameters, attributes = dict(record["parameters"]), dict(record["attributes"])
     require(parameters.keys().isdisjoint(_NEVER_SAVED), "it names a cache or a client")
     require(all(map(_FITTED_NAME.fullmatch, attributes)), "an attribute has a private name")
@@ -104,13 +109,26 @@ def restored(record: dict[str, Any]) -> Any:
     if name == "Preparation":
         _check_preparation(thing)
     elif name in KINDS:
-        columns = thing.n_features_in_
-        require(type(columns) is int and columns > 0, "it has no columns")
-        require(
-            len(attributes.get("feature_names_in_", range(columns))) == columns, "names are lost"
-        )
-        KINDS[name].restore(thing, Shapes(attributes | record["state"], columns=columns))
+        _restore_clusterer(thing, KINDS[name], attributes | record["state"])
+    else:  # scikit-learn checks its own arrays as it uses them
+        columns, names = _columns_of(thing)
+        row = np.ones((1, columns))
+        thing.transform(row if names is None else pd.DataFrame(row, columns=names))
     return thing
+
+
+def _restore_clusterer(clusterer: Any, kind: Kind, fields: dict[str, Any]) -> None:
+    kind.restore(clusterer, Shapes(fields, columns=_columns_of(clusterer)[0]))
+    if "metric" in fields:
+        require(canonical_metric(clusterer.metric) == fields["metric"], "it has two metrics")
+    kind.landmarks(clusterer)  # what this cannot read is better refused now than at first use
+
+
+def _columns_of(estimator: Any) -> tuple[int, Any]:
+    count, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
+    require(type(count) is int and 0 < count <= LONGEST_SPARSE_SIDE, "it has no columns")
+    require(names is None or list(map(type, names)) == [str] * count, "its columns' names are lost")
+    return count, names
 
 
 def _class_of(name: str) -> Any:
@@ -189,6 +207,7 @@ def _check_preparation(preparation: Preparation) -> None:
     require(
         names is None or (type(names) is list and len(names) == saved["columns"]), "names are lost"
     )
+    require(all(map(pd.api.types.is_hashable, names or ())), "a column has no name")
     if preparation.means_ is not None:
         saved.floats("means_", numeric, finite=False)
         saved.floats("medians_", numeric, finite=False)

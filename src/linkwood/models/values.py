@@ -140,6 +140,8 @@ def _table(parts: dict[str, Any]) -> pd.DataFrame:
     columns = [_column(each) for each in parts["columns"]]
     if any(len(column) != len(parts["index"]) for column in columns):
         raise ValueError("the columns of a table differ in length")
+    if not all(map(pd.api.types.is_hashable, parts["names"])):
+        raise ValueError("a column of a table has no name")
     return (
         pd.DataFrame(dict(enumerate(columns)))
         .set_axis(parts["names"], axis=1)

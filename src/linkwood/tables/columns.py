@@ -1,6 +1,7 @@
 """Decide what each column is: numbers, an identifier or text."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -15,8 +16,13 @@ _SAMPLE_CELLS = 500
 # Fewer consecutive numbers than this may well be measurements.
 _SHORTEST_RUN = 5
 # A spreadsheet counts days from 1900, and shows the count where a date has lost its format.
-_EARLIEST_DAY = 10_000
+_DAYS = 10_000, 60_000
 _DATE_NAME = re.compile(r"(?i)(^|[\s_.-])(date|datum)$|日期$")
+# Under these names only the values tell dates from measurements.
+_EVENT_NAME = re.compile(
+    r"(?i:date[\s_.-].*|.*ed[\s_.-](at|on)|joined|created|updated|hired|born|dob|birth(day|date))"
+    r"|.*[a-z]Date|生日|(注册|创建|入职|下单|加入)时间"
+)
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\s_.-])?id|id[\s_.-].*|row[\s_.]?names?|unnamed: 0|__index_level_\d+__|#|no\.)"
     r"|.*[a-z]I[Dd]|.*[^\x00-\x7f](?i:id)|.*(编号|序号|学号|工号|代码|编码|編號)"
@@ -88,6 +94,15 @@ def typed_column(name: str, cells: Cells) -> Column:
     return _classified(name, cells, numbers)
 
 
+def named_apart(columns: list[Column]) -> list[Column]:
+    seen: Counter[str] = Counter()
+    for j, column in enumerate(columns):
+        seen[column.name] += 1
+        if seen[column.name] > 1:
+            columns[j] = column.named(f"{column.name} ({seen[column.name]})".strip())
+    return columns
+
+
 def _may_be_numbers(cells: Cells) -> bool:
     """Spare long columns of words the search for numbers."""
     if len(cells) <= 10 * _SAMPLE_CELLS:
@@ -124,9 +139,11 @@ def _kind_of_numbers(name: str, cells: Cells, numbers: Numbers) -> Kind:
         return Kind.EMPTY
     if _IDENTIFIER_NAME.fullmatch(name) and (name.lower() == "id" or not _has_fractions(values)):
         return Kind.IDENTIFIER
+    if _EVENT_NAME.fullmatch(name) and not np.any((values < _DAYS[0]) | (values > _DAYS[1])):
+        return Kind.TEXT
     if not first.is_integer():
         return Kind.NUMBERS
-    if _DATE_NAME.search(name) and first >= _EARLIEST_DAY:
+    if _DATE_NAME.search(name) and first >= _DAYS[0]:
         return Kind.TEXT
     runs = len(values) >= _SHORTEST_RUN and values[-1] == first + len(values) - 1
     if runs and np.all(np.diff(values) == 1):

@@ -237,7 +237,18 @@ def _with_empty_cells(
         name = columns[empty.all(axis=0).argmax()].name
         raise ValueError(f"column {name!r} is empty, so it has no {missing}")
     table.notes.append(f"Filled {count} with the column's {missing}.")
-    return np.where(empty, (np.nanmean if missing == "mean" else np.nanmedian)(block, 0), block)
+    return np.where(empty, column_averages(block, missing), block)
+
+
+def column_averages(block: Array, kind: str) -> Array:
+    """Return the "mean" or "median" of each column's finite values, without overflow."""
+    averages = np.full(block.shape[1], np.nan)
+    for j, column in enumerate(block.T):
+        if len(values := column[np.isfinite(column)]):
+            shift = len(values).bit_length() * (float(np.abs(values).max()) > 1e290)
+            average = np.mean if kind == "mean" else np.median
+            averages[j] = np.ldexp(average(np.ldexp(values, -shift) if shift else values), shift)
+    return averages
 
 
 def counted(count: int, noun: str) -> str:

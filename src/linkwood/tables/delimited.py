@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from .grid import Grid, grid_of
+from .limits import check_area
 
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -41,6 +42,8 @@ def split_text(raw: bytes, encoding: str | None, delimiter: str | None) -> Grid:
         raise ValueError(f"delimiter={delimiter!r} is not a single ASCII character")
     if delimiter == " ":
         text = text.replace(b"\t", b" ")
+    columns = 1 + max(line.count(delimiter) for line in sample)
+    check_area(1, columns, columns)
     grid = _split_rectangle(text, delimiter, sample[0])
     if grid is None:
         grid = grid_of(_split_rows(text.decode(), delimiter))

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._runtime.kernel import Array
+from .limits import check_area
 
 # A column of an Arrow table.
 Cells: TypeAlias = Any
@@ -69,6 +70,8 @@ class Grid:
 
 def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
     """Return the grid of rows that may differ in length."""
+    lengths = [len(row) for row in rows]
+    check_area(len(rows), max(lengths, default=0), sum(lengths))
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip_longest(*rows)]
     return Grid(columns, np.arange(1, len(rows) + 1))
 

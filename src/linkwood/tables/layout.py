@@ -1,4 +1,4 @@
-"""Find the table in a grid: below its title and header, and above its totals."""
+"""Find the table in a grid, below its title and header."""
 
 import re
 from typing import Any
@@ -7,18 +7,12 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .grid import Grid, is_blank, matches
-from .numbers import kinds_of, read_numbers
+from .numbers import kinds_of
 
 _SAMPLE_ROWS = 60
 _SAMPLE_COLUMNS = 100
-_ROWS_OF_FOOTER = 4
 _YEARS = 1900, 2100
 _CORNERS = ("id", "name", "sample", "gene")
-_TOTAL = re.compile(
-    r"((grand )?totals?|sums?|mean|average|summe|gesamt\w*|totale|somme|suma|итого"
-    r"|合\s*计|总\s*计|合計|總計|总和|汇总|平均值?)\b.{0,12}",
-    re.IGNORECASE,
-)
 
 
 def split_header(grid: Grid, header: int | None, notes: list[str]) -> tuple[list[str] | None, Grid]:
@@ -129,36 +123,3 @@ def _has_row_names(body: Grid, last: int) -> bool:
     may_be_split = body.delimiter == "," and all(matches(part, r"-?\d+").all() for part in pair)
     are_unique = len(names.unique()) == len(names)
     return are_unique and not may_be_split and not matches(names, r"-?\d*[.,]\d+").any()
-
-
-def without_totals(body: Grid, decimal: str | None, notes: list[str]) -> Grid:
-    """Leave out last rows that hold the columns' sums or means, under such a label or none."""
-    start = max(len(body) - _ROWS_OF_FOOTER, 2)
-    footer = dict(enumerate(body.rows(start, len(body)), start))
-    labelled = [
-        position
-        for position, row in footer.items()
-        if any(cell and _TOTAL.fullmatch(cell) for cell in row[:2] + row[-1:])
-    ]
-    is_unnamed = len(body) > _ROWS_OF_FOOTER and not footer[len(body) - 1][0]
-    suspects = labelled or [len(body) - 1] * is_unnamed
-    if not suspects:
-        return body
-    columns = [read_numbers(cells, decimal).values for cells in body.columns[:_SAMPLE_COLUMNS]]
-    totals = np.zeros(len(body), bool)
-    for row in suspects:
-        filled = [values for values in columns if not np.isnan(values[row])]
-        matching = sum(_sums_up(values[row], values[:row][~totals[:row]]) for values in filled)
-        totals[row] = 2 * matching >= len(filled) if labelled else 2 <= matching == len(filled)
-        number = body.row_numbers[row]
-        if totals[row]:
-            notes.append(f"Left out row {number}, which holds totals.")
-        elif labelled:
-            notes.append(f"Row {number} is labelled like totals but does not add up, so it stays.")
-    return body.without(totals)
-
-
-def _sums_up(value: float, above: Array) -> bool:
-    above = above[np.isfinite(above)]
-    totals = [above.sum(), above.mean()] if len(above) else []
-    return bool(np.isclose(value, totals, rtol=2e-3, atol=0).any())

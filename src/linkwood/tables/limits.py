@@ -1,7 +1,11 @@
-"""How far a compressed file may unpack, so that a small one cannot fill the memory."""
+"""How far a file may unpack, so that a small one cannot fill the memory."""
 
+import gzip
+import io
 import math
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -11,7 +15,10 @@ from .._runtime.memory import format_size
 
 ALWAYS_ALLOWED = 256 * 1000**2
 _GREATEST_RATIO = 200
-_LONGEST_SPARSE_SIDE = 100_000_000
+LONGEST_SPARSE_SIDE = 20_000_000
+_MOST_COLUMNS = 1_000_000
+_CELLS_ALWAYS_ALLOWED = 5_000_000
+_CELLS_PER_FILLED = 20
 # The other methods unpack a whole block at once, whatever size the file declares.
 _ZIP_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 _NPY_HEADERS = {
@@ -20,13 +27,44 @@ _NPY_HEADERS = {
 }
 
 
-class TooLargeError(ValueError):
-    """The file may be sound, but it is past a limit."""
+class LimitError(ValueError):
+    """The file may be sound, but it is beyond what this release reads."""
+
+
+@contextmanager
+def refusing(problem: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into one error."""
+    try:
+        yield
+    except (LimitError, MemoryError):
+        raise
+    except Exception as error:
+        reason = f"{error} is absent or unknown" if isinstance(error, KeyError) else error
+        raise ValueError(f"{problem} ({reason!s:.200})") from error
+
+
+def check_area(rows: int, columns: int, filled: int) -> None:
+    """A few far cells must not make a vast table of empty ones."""
+    if columns > _MOST_COLUMNS:
+        raise LimitError(f"{columns:,} columns are past the limit of {_MOST_COLUMNS:,}")
+    if rows * columns > max(_CELLS_ALWAYS_ALLOWED, _CELLS_PER_FILLED * filled):
+        raise LimitError(
+            f"the cells spread over {rows:,} rows and {columns:,} columns, which is past the limit "
+            "for a table that is nearly empty: is there a stray cell or a very long row?"
+        )
+
+
+def gunzipped(raw: bytes) -> bytes:
+    packed, unpacked = io.BytesIO(raw), io.BytesIO()
+    with refusing("the gzip file is damaged"), gzip.GzipFile(fileobj=packed) as file:
+        while unpacked.write(file.read(2**22)):
+            check_unpacked(unpacked.tell(), packed.tell())
+    return unpacked.getvalue()
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:
     if unpacked > max(ALWAYS_ALLOWED, _GREATEST_RATIO * packed):
-        raise TooLargeError(
+        raise LimitError(
             f"the file unpacks to more than {format_size(ALWAYS_ALLOWED)} and more than "
             f"{_GREATEST_RATIO} times its size, which is the limit for a compressed file"
         )
@@ -61,10 +99,10 @@ def checked_sparse(matrix: Any) -> Any:
     """Return a matrix as rows, once SciPy's own compiled loops can trust its indices."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise ValueError(f"it is no table of numbers: {matrix.dtype}, shape {matrix.shape}")
-    if max(matrix.shape) > max(_LONGEST_SPARSE_SIDE, matrix.data.size):
-        raise TooLargeError(
+    if max(matrix.shape) > max(LONGEST_SPARSE_SIDE, matrix.data.size):
+        raise LimitError(
             f"a sparse matrix of shape {matrix.shape} is past the limit of "
-            f"{_LONGEST_SPARSE_SIDE:,} rows or columns"
+            f"{LONGEST_SPARSE_SIDE:,} rows or columns"
         )
     if hasattr(matrix, "indptr"):
         matrix.check_format()

@@ -1,11 +1,7 @@
 """From a path to a table."""
 
-import gzip
 import os
 import sys
-import zipfile
-import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,14 +11,17 @@ import numpy as np
 import pyarrow as pa
 
 from .._validate import is_sparse
-from .columns import Column, Kind, text_column, typed_column
+from .binary import array_table, parquet_table
+from .columns import Column, Kind, named_apart, text_column
 from .dataset import select
 from .delimited import split_text
-from .distances import condensed_table, distance_table
+from .distances import distance_table
 from .grid import Grid, map_columns
-from .layout import split_header, without_totals
+from .layout import split_header
+from .limits import gunzipped
 from .numbers import decimal_mark
-from .table import Table, matrix_table
+from .table import Table
+from .totals import total_rows
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -88,9 +87,9 @@ def load_table(
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal= is '.' or ',', not {decimal!r}")
     if suffix in (".npy", ".npz"):
-        return _array_table(path, distances)
+        return array_table(path, distances)
     if suffix in (".parquet", ".pq"):
-        table = _parquet_table(path)
+        table = parquet_table(path)
         if not distances:
             return table
         grid = _as_grid(table)
@@ -113,16 +112,12 @@ def load_table(
 
 def _bytes_of(path: Path) -> bytes:
     raw = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    try:
-        return gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
-    except (EOFError, OSError, zlib.error) as error:
-        raise ValueError(f"the gzip file is damaged ({error})") from None
+    return gunzipped(raw) if raw.startswith(b"\x1f\x8b") else raw
 
 
 def _grid_table(grid: Grid, header: int | None, decimal: str | None, notes: list[str]) -> Table:
     names, body = split_header(grid, header, notes)
     mark = decimal or decimal_mark(body)
-    body = without_totals(body, mark, notes)
     if names is None:
         notes.append("Found no header, so the columns are numbered from 1.")
         names = [str(j + 1) for j in range(len(body.columns))]
@@ -132,64 +127,17 @@ def _grid_table(grid: Grid, header: int | None, decimal: str | None, notes: list
         return text_column(names[j], body.columns[j], own_mark, decimal is not None)
 
     columns = map_columns(column, range(len(names)), len(body))
+    if (totals := total_rows(columns, body.row_numbers, notes)).any():
+        body = body.without(totals)  # they may have hidden what kind a column is
+        columns = map_columns(column, range(len(names)), len(body))
     if not columns[0].name and columns[0].kind is not Kind.EMPTY:
         columns[0] = replace(columns[0], kind=Kind.IDENTIFIER)
     if len(columns) == 1 and columns[0].is_running_number:
         columns[0] = replace(columns[0], kind=Kind.NUMBERS)
     columns = [each for each in columns if each.name or each.kind is not Kind.EMPTY]
-    return Table(body.row_numbers, _named_apart(columns), encoding=grid.encoding, notes=notes)
-
-
-def _named_apart(columns: list[Column]) -> list[Column]:
-    seen: Counter[str] = Counter()
-    for j, column in enumerate(columns):
-        seen[column.name] += 1
-        if seen[column.name] > 1:
-            columns[j] = column.named(f"{column.name} ({seen[column.name]})".strip())
-    return columns
-
-
-def _parquet_table(path: Path) -> Table:
-    import pyarrow.parquet
-
-    try:
-        with path.open("rb") as file:
-            contents = pyarrow.parquet.ParquetFile(file).read()
-    except pa.ArrowException as error:
-        raise ValueError(f"the file is not readable Parquet ({error})") from None
-    if not len(contents):
-        raise ValueError("the file has no rows of data")
-    index = (contents.schema.pandas_metadata or {}).get("index_columns", [])
-    columns = [typed_column(*each) for each in zip(contents.column_names, contents.columns)]
-    names = [replace(each, kind=Kind.IDENTIFIER) for each in columns if each.name in index]
-    others = [each for each in columns if each.name not in index]
-    return Table(np.arange(1, len(contents) + 1), _named_apart(names + others))
+    return Table(body.row_numbers, named_apart(columns), encoding=grid.encoding, notes=notes)
 
 
 def _as_grid(table: Table) -> Grid:
     columns = [pa.chunked_array([[each.name], *each.text().chunks]) for each in table.columns]
     return Grid(columns, np.arange(len(table) + 1), delimiter=",")
-
-
-def _array_table(path: Path, distances: bool) -> Table:
-    """Rows and columns count from 0 here, as they do for those who made the array."""
-    try:
-        if path.suffix.lower() == ".npz":
-            from scipy.sparse import load_npz
-
-            matrix = load_npz(path).tocsr()
-            matrix.check_format()
-            return Table(np.arange(matrix.shape[0]), [], matrix=matrix, is_distances=distances)
-        with path.open("rb") as file:
-            matrix = np.lib.format.read_array(file)
-    except (ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        wanted = "an array from numpy.save or a matrix from scipy.sparse.save_npz"
-        raise ValueError(f"the file is not {wanted} ({error})") from None
-    if matrix.dtype.kind not in "biuf" or matrix.ndim not in (1, 2) or not matrix.size:
-        raise ValueError(f"the array is no table of numbers: {matrix.dtype}, shape {matrix.shape}")
-    if matrix.dtype not in (np.float32, np.float64):
-        matrix = matrix.astype(np.float64)
-    if distances and matrix.ndim == 1:
-        return condensed_table(matrix)
-    table = matrix_table(matrix.reshape(len(matrix), -1), np.arange(len(matrix)))
-    return replace(table, is_distances=distances)

@@ -1,33 +1,79 @@
 """The cells of one sheet of a workbook."""
 
 import datetime
+import os
+import re
+import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .._validate import unknown_name
 from .grid import Grid, grid_of
+from .limits import check_area, check_unpacked, check_zip, refusing
+
+_UNREADABLE = "the file is not a readable workbook"
+# Of the cells that hold something: the column, the row, and which shared text if it is one.
+_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"(?:[^>]* t="s"[^>]*><v>(\d+)|[^>/]*>)')
+_BYTES_AT_ONCE = 2**22
 
 
 def read_sheet(path: Path, sheet: str | int | None, notes: list[str]) -> Grid:
     """Read the sheet of that name or position from 1, or else the first that holds a table."""
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with path.open("rb") as file:
+        with refusing(_UNREADABLE):
+            _check_package(file)
+            book = CalamineWorkbook.from_filelike(file)
+        with book:
             names = _candidates(book, sheet)
             sheets = ((name, _rows_of(book, name)) for name in names)
             with_numbers = (each for each in sheets if len(names) == 1 or _has_numbers(each[1]))
             name, rows = next(with_numbers, None) or (names[0], _rows_of(book, names[0]))
             if len(book.sheet_names) > 1:
                 notes.append(f"Read sheet {name!r} of {', '.join(map(repr, book.sheet_names))}.")
-    except CalamineError as error:
-        raise ValueError(f"the file is not a readable workbook ({error})") from None
     typed = {j for row in rows for j, cell in enumerate(row) if type(cell) is float and cell % 1}
     return replace(grid_of([[_text(cell) for cell in row] for row in rows]), typed=frozenset(typed))
 
 
+def _check_package(file: BinaryIO) -> None:
+    """Measure first: calamine lays out a sheet whole, and copies a shared text for each use."""
+    size = file.seek(0, os.SEEK_END)
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            check_zip(archive, size)
+            names = archive.namelist()
+            shared = b"".join(archive.read(name) for name in names if "sharedStrings.xml" in name)
+            lengths = [len(text) for text in shared.split(b"<si>")[1:]]
+            for name in names:
+                if re.search(r"worksheets/[^/]+\.xml$", name):
+                    with archive.open(name) as member:
+                        _check_sheet(member, lengths, size)
+    file.seek(0)
+
+
+def _check_sheet(xml: IO[bytes], text_lengths: list[int], size: int) -> None:
+    height = width = filled = text = 0
+    while part := xml.read(_BYTES_AT_ONCE):
+        cells = _CELL.findall(part)  # the one that is cut in two is too few to matter
+        columns, rows, texts = ({cell[field] for cell in cells} for field in range(3))
+        height = max([height, *map(int, rows)])
+        width = max([width, *map(_column_number, columns)])
+        filled += len(cells)
+        if texts - {b""}:
+            text += sum(text_lengths[int(cell[2])] for cell in cells if cell[2])
+    check_area(height, width, filled)
+    check_unpacked(text, size)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
+
+
 def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    if not book.sheet_names:
+        raise ValueError("the workbook has no sheet")
     if sheet is None:
         shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
         names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
@@ -40,7 +86,10 @@ def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
 
 
 def _rows_of(book: CalamineWorkbook, name: str) -> list[list[Any]]:
-    return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+    with refusing(_UNREADABLE):
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
 
 
 def _has_numbers(rows: list[list[Any]]) -> bool:

@@ -68,6 +68,7 @@ class Clique(_Gridded):
         clusterer.clusters_ = [SubspaceCluster(**each) for each in saved.fields["clusters_"]]
         require(clusterer.n_clusters_ in range(len(clusterer.clusters_) + 1), "clusters are lost")
         for cluster in clusterer.clusters_:
+            require(all(type(each) is int for each in cluster.dimensions), "a subspace is lost")
             parts = Shapes({"dimensions": np.array(cluster.dimensions), "units": cluster.units})
             dimensions = parts.integers("dimensions", "dimensions", below=saved["columns"])
             units = parts.integers("units", "units", "dimensions")

@@ -23,6 +23,7 @@ _LINKAGES = {
     "centre": "centroid",
     "rise": "ward",
 }
+_WIDEST_NODE = 4096  # so that a file cannot ask for vast empty ones
 
 
 class Linked(Kind):
@@ -105,7 +106,7 @@ def _summary(means: Array, sizes: Array, radii: Array, branching: int) -> Any:
     from ...hierarchy.birch.summary import Summary
 
     run = Run(max_memory=max(ALWAYS_ALLOWED, 100 * means.nbytes))
-    summary = Summary(means.shape[1], branching)
+    summary = Summary(means.shape[1], min(branching, max(len(means), _WIDEST_NODE)))
     summary._cover(extent_of(read_only(np.column_stack([means, radii])), run))
     with np.errstate(under="ignore"):
         scatter = sizes * np.ldexp(radii, summary.exponent) ** 2
