@@ -154,3 +154,10 @@ def test_no_file_is_written_if_one_fails(run, blobs, monkeypatch):
     result = run("kmeans blobs.csv -k 3 -o out.csv --save m.lw")
     assert (result.status, result.out) == (1, "")
     assert [path.name for path in Path().iterdir()] == ["blobs.csv"]
+
+
+def test_a_grid_takes_the_components_of_a_wide_table_and_saves_them(rows_of, facts_of):
+    groups = np.arange(600) % 2
+    np.save("in.npy", np.random.default_rng(0).normal(size=(600, 30)) + 5 * groups[:, None])
+    assert "--pca 2" in facts_of("sting in.npy --save m.lw")["notes"][0]
+    assert adjusted_rand_score(groups, rows_of("assign m.lw in.npy")["cluster"]) > 0.9

@@ -22,6 +22,8 @@ COMPLETE = "in.csv --missing drop"
         ("in.csv --plot no/p.png", "there is no folder 'no'"),
         ("in.csv --report r.pdf", "end it in .html"),
         ("in.csv --save m.csv", "end it in .lw"),
+        ("in.csv --bootstrap 9 --pca 2", "cannot go with --pca"),
+        ("in.csv --bootstrap 9 --method diana", "--bootstrap is for the linkages"),
         ("in.csv --method dianna", "Did you mean 'diana'"),
         (f"{COMPLETE} --log z", "unknown column 'z'"),
         (f"{COMPLETE} --log y", "row 7 ('d'), column 'y' is -3"),
@@ -80,6 +82,11 @@ def test_flags_that_mean_nothing_are_refused_before_the_file_is_opened(run, argu
     result = run(f"{arguments} none.csv")
     assert result.status in (1, 2)
     assert message in result.err
+
+
+def test_only_choices_that_the_method_takes_are_offered(run):
+    assert run("kmeans in.csv", TABLE).err.endswith("--missing drop|mean|median.\n")
+    assert "needs points" in run("kmeans in.csv", "0,1,2.5\n1,0,3\n2.5,3,0\n").err
 
 
 def test_distance_matrices(run):

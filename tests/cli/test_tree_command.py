@@ -110,6 +110,17 @@ def test_bisecting_kmeans(run):
     assert_array_equal(labels, lw.divide(POINTS, "bisecting-kmeans", random_state=3).cut(k=5))
 
 
+def test_support_reaches_the_summary_the_merges_and_newick(run, facts_of):
+    rows = np.random.default_rng(0).normal(size=(8, 30)) + np.repeat([[0], [5]], 4, axis=0)
+    np.save("in.npy", rows)
+    facts = facts_of("tree in.npy -k 2 --bootstrap 20 --merges m.csv --newick t.nwk")
+    tree = lw.bootstrap(rows, n_boot=20, random_state=0)
+    assert [cluster["support"] for cluster in facts["clusters"]] == [1, 1]
+    assert_allclose(pd.read_csv("m.csv")[["support", "au"]].T, [tree.support, tree.au])
+    assert Path("t.nwk").read_text() == tree.to_newick() + "\n"
+    assert "AU    BP" in run("tree in.npy -k 2 --bootstrap 20").out
+
+
 def test_merges_and_newick_carry_the_names(run):
     assert run("tree in.csv --merges m.csv --newick t.nwk", PLANTS).status == 0
     merges = pd.read_csv("m.csv", keep_default_na=False)

@@ -94,12 +94,13 @@ def centre_lines(facts: Facts, width: int) -> list[Text]:
     for cluster in clusters:
         for mark in cluster["distinctive"]:
             strength[mark["column"]] += abs(mark["effect"]) * cluster["share"]
-    ranked = sorted(names, key=lambda name: -strength[name])[:_MOST_COLUMNS]
+    candidates = names if len(names) <= _MOST_COLUMNS else list(strength) or names
+    ranked = sorted(candidates, key=lambda name: -strength[name])[:_MOST_COLUMNS]
     cells = {name: [_short(name), *_centres(clusters, name)] for name in ranked}
     labels = [str(cluster["cluster"]) for cluster in clusters]
 
     def arranged(count: int, across: bool) -> Sequence[Sequence[str]]:
-        columns = [cells[name] for name in names if name in ranked[:count]]
+        columns = [cells[name] for name in candidates if name in ranked[:count]]
         table = [["cluster", *labels], *columns]
         return list(zip(*table)) if across else table
 

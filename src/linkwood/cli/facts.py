@@ -14,8 +14,8 @@ from ..tables.dataset import Dataset
 from .cluster_tables import largest_clusters
 from .source import Input
 
-# A grid has its own intervals in each column, whatever the units.
-_SCALE_FREE = ("STING", "WaveCluster", "CLIQUE")
+# A grid has its own intervals in each column, whatever the units, and measures no distance.
+_GRIDS = ("STING", "WaveCluster", "CLIQUE")
 
 
 def table_facts(file: Path, dataset: Dataset) -> dict[str, Any]:
@@ -35,12 +35,12 @@ def input_facts(source: Input, method: str) -> dict[str, Any]:
     facts = table_facts(source.file, source.dataset)
     if source.preparation is not None:
         facts["notes"] += source.preparation.notes_
-    has_units = method not in _SCALE_FREE and not source.source.preparation.pca
+    has_units = method not in _GRIDS and not source.source.preparation.pca
     dominant = dominant_column(source.data, source.metric) if has_units else None
     return facts | {
         "scale": source.source.preparation.scale,
         "dominant": dominant and {"column": str(dominant[0]), "share": float(dominant[1])},
-        "metric": source.metric or "euclidean",
+        "metric": None if method in _GRIDS else source.metric or "euclidean",
     }
 
 

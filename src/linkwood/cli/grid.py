@@ -30,9 +30,10 @@ def sting(
         Average the density over the cells within this many steps.
     """
     from .fitting import cluster
+    from .suggestions import grid_settings
 
     own = {"bins": bins, "min_density": min_density, "radius": radius}
-    cluster("STING", file, shared, own, advice=_ADVICE)
+    cluster("STING", file, shared, own, suggest=grid_settings, advice=_ADVICE)
 
 
 def wavecluster(
@@ -55,9 +56,10 @@ def wavecluster(
         How many times the resolution is halved.
     """
     from .fitting import cluster
+    from .suggestions import grid_settings
 
     own = {"bins": bins, "min_density": min_density, "wavelet": wavelet, "level": level}
-    cluster("WaveCluster", file, shared, own, advice=_ADVICE)
+    cluster("WaveCluster", file, shared, own, suggest=grid_settings, advice=_ADVICE)
 
 
 def clique(

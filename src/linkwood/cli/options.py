@@ -87,6 +87,10 @@ class Measure:
         return "precomputed" if self.distances else self.metric
 
 
+class Geometry(Measure):
+    """The metric of a method that needs complete rows of numbers, and takes no distances."""
+
+
 @Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True)
 class Choice:

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from .messages import NEEDS_COMPLETE_ROWS
-from .options import SEED, Count, File, Measure, Seed, Shared, Weights
+from .options import SEED, Count, File, Geometry, Measure, Seed, Shared, Weights
 
 
 def kmeans(
@@ -32,12 +31,10 @@ def kmeans(
     max_iter
         The most iterations for each start.
     """
-    if shared.choice.missing == "pairwise":
-        raise ValueError(NEEDS_COMPLETE_ROWS)
     from .fitting import cluster
 
     own = {"init": init, "n_init": n_init, "max_iter": max_iter}
-    cluster("KMeans", file, shared, own, Measure(metric), weights, k=k or "auto", seed=seed)
+    cluster("KMeans", file, shared, own, Geometry(metric), weights, k=k or "auto", seed=seed)
 
 
 def kmedoids(

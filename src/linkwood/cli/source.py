@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -19,7 +19,7 @@ from ..tables.outputs import STANDARD_OUTPUT, check_outputs, write_outputs
 from ..tables.read import load_table
 from ..tables.write import writer_for
 from .messages import NEEDS_COMPLETE_ROWS, file_terms, say
-from .options import Measure, Source, given
+from .options import Geometry, Measure, Source, given
 
 Files: TypeAlias = Mapping[Path, Callable[[BinaryIO], object]]
 Paths: TypeAlias = Iterable[Path | None]
@@ -44,7 +44,9 @@ class Input:
         others: Paths = (),
     ) -> None:
         self.file, self.source = file, source
-        self.metric = canonical_metric(measure.name) if measure and measure.name else None
+        measure = measure or Geometry()
+        self._needs_points = isinstance(measure, Geometry)
+        self.metric = canonical_metric(measure.name) if measure.name else None
         self.metric_options = _metric_options(self.metric, measure, source)
         self.resources = given(**asdict(source.resources))
         Run(**self.resources)  # refuses bad values
@@ -52,21 +54,28 @@ class Input:
 
         table = load_table(file, self.metric == "precomputed", **asdict(source.format))
         choice = asdict(source.choice)
-        self.dataset = select(table, **choice, weights=weights, mixed=self.metric == "gower")
+        try:
+            self.dataset = select(table, **choice, weights=weights, mixed=self.metric == "gower")
+        except ValueError as error:
+            if self._needs_points:  # offer no choice that would be refused
+                raise ValueError(str(error).replace("median|pairwise", "median")) from error
+            raise
         self.preparation: Any = None
         self.data = self.dataset.data
         with self.file_terms():
             if self.metric is None:
-                self._refuse_distances(has_choice=measure is not None)
+                self._refuse_distances()
             if any(asdict(source.preparation).values()):
                 self.prepare()
 
     def __len__(self) -> int:
         return len(self.dataset.rows)
 
-    def prepare(self) -> None:
+    def prepare(self, **changes: Any) -> None:
+        """Apply the preparation that was asked for, with these changes."""
         from ..models.preparation import Preparation
 
+        self.source = replace(self.source, preparation=replace(self.source.preparation, **changes))
         steps = asdict(self.source.preparation)
         self.preparation = Preparation(**steps, missing=self.source.choice.missing)
         self.data = self.preparation.fit_transform(
@@ -95,14 +104,14 @@ class Input:
         write_outputs(files)
         say_written(files)
 
-    def _refuse_distances(self, has_choice: bool) -> None:
+    def _refuse_distances(self) -> None:
         rows, columns = self.data.shape
         if rows != columns:
             return
         if looks_like_distances(numeric_table(self.data, names_of(self.data)).values, Run()):
             advice = (
                 "Pass --distances if it is one, or --metric euclidean if its rows are points"
-                if has_choice
+                if not self._needs_points
                 else "This method needs points; tree, kmedoids and dbscan take --distances"
             )
             raise ValueError(
@@ -111,11 +120,11 @@ class Input:
             )
 
 
-def _metric_options(metric: str | None, measure: Measure | None, source: Source) -> dict[str, Any]:
-    p, is_pairwise = measure.p if measure else None, source.choice.missing == "pairwise"
+def _metric_options(metric: str | None, measure: Measure, source: Source) -> dict[str, Any]:
+    p, is_pairwise = measure.p, source.choice.missing == "pairwise"
     if p is not None and metric != "minkowski":
         raise ValueError("--p is the power of --metric minkowski, and goes only with it")
-    if is_pairwise and measure is None:
+    if is_pairwise and isinstance(measure, Geometry):
         raise ValueError(NEEDS_COMPLETE_ROWS)
     return given(p=p, missing="pairwise" if is_pairwise else None)
 

@@ -1,6 +1,6 @@
-"""Settings taken from the data, where the library keeps scikit-learn's fixed defaults.
+"""Settings taken from the data, where the library's defaults would give no useful result.
 
-Five neighbours are few enough for chance to split a long table into hundreds of clusters.
+With scikit-learn's five neighbours, chance splits a long table into hundreds of clusters.
 """
 
 import math
@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from .._validate import is_sparse
 from ..density.optics import Ordering
 from ..density.valleys import xi_clusters
 from .job import Job
 
 _MOST_NEIGHBOURS = 100
+_MOST_GRID_COLUMNS = 10
 _NEARLY = 0.9
 _STEEPNESSES = 0.2, 0.1, 0.05, 0.03, 0.02, 0.01
 
@@ -43,6 +45,18 @@ def optics_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, A
     enough = _NEARLY * max(held for _, _, held in trials)
     _, xi, _ = max(trial for trial in trials if trial[2] >= enough)
     return settings | {"xi": xi}
+
+
+def grid_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay the grid over two principal components, if the columns are too many for one."""
+    columns, asked = job.data.shape[1], job.source.preparation
+    if columns > _MOST_GRID_COLUMNS and not (own["bins"] or asked.pca or is_sparse(job.data)):
+        scale = asked.scale or "standard"  # a grid is blind to units
+        job.dataset.table.notes.append(
+            f"A grid cannot resolve {columns:,} columns, so this run has --scale {scale} --pca 2."
+        )
+        job.prepare(scale=scale, pca=2)
+    return {}
 
 
 def _neighbours(wanted: float, n: int, most: float = _MOST_NEIGHBOURS) -> int:

@@ -107,8 +107,8 @@ def _heading(facts: Facts, width: int) -> list[Text]:
         return [Text.assemble(("Assigned", "bold"), f" by {printable(Path(facts['model']).name)}")]
     count, method, metric = facts["n_clusters"], facts["method"], facts["metric"]
     title = counted(count, "cluster") if count else "No clusters"
-    distances = f"{'given' if metric == 'precomputed' else metric} distances"
-    lines = [Text.assemble((title, "bold"), f" ({method}, {distances})")]
+    distances = f", {'given' if metric == 'precomputed' else metric} distances" if metric else ""
+    lines = [Text.assemble((title, "bold"), f" ({method}{distances})")]
     unsaid = {"k": count, "seed": SEED}
     settings = {key: value for key, value in facts["settings"].items() if value != unsaid.get(key)}
     for is_chosen, lead in (True, "Chosen from the data:"), (False, "Settings:"):

@@ -44,6 +44,7 @@ def tree(
     min_size: _Several = None,
     method: str = "ward",
     beta: float | None = None,
+    bootstrap: _Several = None,
     seed: Seed = SEED,
     measure: Measure = Measure(),
     weights: Weights = None,
@@ -65,6 +66,8 @@ def tree(
         bisecting-kmeans.
     beta
         The parameter of flexible linkage.
+    bootstrap
+        Find each branch's support, from this many resamplings of the columns at each scale.
     merges
         Write the table of merges.
     newick
@@ -73,16 +76,18 @@ def tree(
     if k is not None and height is not None:
         raise ValueError("give either -k or --height, not both")
     _check_method(method, beta, weights, measure, shared)
+    if bootstrap:
+        _check_bootstrap(method, measure, shared)
 
     from ..hierarchy.agglomerative import clusters_below
     from .job import Job
 
     job = Job(file, shared, measure, weights, tables=[merges], others=[newick])
     job.check_count(k)
-    settings = given(height=height, min_size=min_size, beta=beta)
+    settings = given(height=height, min_size=min_size, beta=beta, bootstrap=bootstrap)
     findings: dict[str, Any] = {"method": method, "settings": settings, "chosen": []}
     output = shared.output
-    needs_tree = any([merges, newick, output.plot, output.report, output.save])
+    needs_tree = any([merges, newick, bootstrap, output.plot, output.report, output.save])
     if (
         height is not None
         and not needs_tree
@@ -93,14 +98,17 @@ def tree(
         job.deliver(None, labels, findings)
         return
 
-    result = _build(job, method, beta, seed)
+    result = _build(job, method, beta, bootstrap, seed)
     if height is None:
         findings["chosen"] = [] if isinstance(k, int) else ["k"]
         settings["k"] = k if isinstance(k, int) else job.choose_count(result, seed)
-    if findings["chosen"] or method == "bisecting-kmeans":
+    if findings["chosen"] or bootstrap or method == "bisecting-kmeans":
         settings["seed"] = seed
     cut = given(k=settings.get("k"), height=height, min_size=min_size)
     labels = result.cut(**cut)
+    if bootstrap:
+        nodes = result.subtrees(**cut)
+        findings["details"] = [_support(node.support, node.au) for node in nodes]
     fewest, most = _BRANCHES_SHOWN
     count = int(labels.max()) + 1
     branches = len(job) if len(job) <= _ROWS_SHOWN_WHOLE else min(max(count, fewest), most)
@@ -130,12 +138,28 @@ def _check_method(
         raise ValueError(NEEDS_COMPLETE_ROWS)
 
 
-def _build(job: "Job", method: str, beta: float | None, seed: int) -> "Tree":
+def _check_bootstrap(method: str, measure: Measure, shared: Shared) -> None:
+    if method in _DIVISIVE:
+        raise ValueError(f"--bootstrap is for the linkages, and not for --method {method}")
+    if measure.name == "precomputed" or shared.preparation.pca:
+        flag = "--pca" if shared.preparation.pca else "--distances"
+        raise ValueError(f"--bootstrap resamples the table's columns, so it cannot go with {flag}")
+
+
+def _build(job: "Job", method: str, beta: float | None, bootstrap: int | None, seed: int) -> "Tree":
     import linkwood
 
+    if bootstrap:
+        return job.call(linkwood.bootstrap, method, n_boot=bootstrap, random_state=seed, beta=beta)
     if method in _DIVISIVE:
         return job.call(linkwood.divide, method, random_state=seed)
     return job.call(linkwood.agglomerate, method, beta=beta)
+
+
+def _support(*values: float | None) -> dict[str, float | None]:
+    """A single row is no branch, and has none."""
+    known = (None if value is None or math.isnan(value) else float(value) for value in values)
+    return dict(zip(("support", "au"), known))
 
 
 def _merge_columns(result: "Tree", job: "Job") -> list["Column"]:
