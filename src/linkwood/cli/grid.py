@@ -81,6 +81,8 @@ def clique(
         The most columns that a cluster may span.
     """
     from .fitting import cluster
+    from .suggestions import clique_settings
 
     own = {"bins": bins, "min_density": min_density, "max_dimensions": max_dimensions}
-    cluster("CLIQUE", file, shared, own, advice="Try fewer --bins, or a low --min-density.")
+    advice = "Try fewer --bins, or a low --min-density."
+    cluster("CLIQUE", file, shared, own, suggest=clique_settings, advice=advice)

@@ -16,7 +16,7 @@ from ..density.valleys import xi_clusters
 from .job import Job
 
 _MOST_NEIGHBOURS = 100
-_MOST_GRID_COLUMNS = 10
+_MOST_GRID_COLUMNS, _MOST_CLIQUE_COLUMNS = 10, 200
 _NEARLY = 0.9
 _STEEPNESSES = 0.2, 0.1, 0.05, 0.03, 0.02, 0.01
 
@@ -48,15 +48,26 @@ def optics_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, A
 
 
 def grid_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, Any]:
-    """Lay the grid over two principal components, if the columns are too many for one."""
-    columns, asked = job.data.shape[1], job.source.preparation
-    if columns > _MOST_GRID_COLUMNS and not (own["bins"] or asked.pca or is_sparse(job.data)):
-        scale = asked.scale or "standard"  # a grid is blind to units
-        job.dataset.table.notes.append(
-            f"A grid cannot resolve {columns:,} columns, so this run has --scale {scale} --pca 2."
-        )
-        job.prepare(scale=scale, pca=2)
+    if own["bins"] is None:
+        _reduce(job, _MOST_GRID_COLUMNS, 2, "A grid cannot resolve")
     return {}
+
+
+def clique_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, Any]:
+    if own["max_dimensions"] is None:
+        excuse = "Without --max-dimensions, CLIQUE does not search all the pairs of"
+        _reduce(job, _MOST_CLIQUE_COLUMNS, _MOST_GRID_COLUMNS, excuse)
+    return {}
+
+
+def _reduce(job: Job, most_columns: int, components: int, excuse: str) -> None:
+    """Replace too many columns by principal components, and say so."""
+    (rows, columns), asked = job.data.shape, job.source.preparation
+    if columns > most_columns and not asked.pca and not is_sparse(job.data):
+        scale, pca = asked.scale or "standard", min(components, rows)  # a grid is blind to units
+        note = f"{excuse} {columns:,} columns, so this run has --scale {scale} --pca {pca}."
+        job.dataset.table.notes.append(note)
+        job.prepare(scale=scale, pca=pca)
 
 
 def _neighbours(wanted: float, n: int, most: float = _MOST_NEIGHBOURS) -> int:
