@@ -28,7 +28,7 @@ def groups(seed, n=900, spreads=(1, 1, 1)):
 def test_few_ordinary_rows_are_far_and_outliers_are(name):
     model = lw.Model(estimators()[name]).fit(groups(0))
     assigned = model.assign(groups(1))
-    assert assigned["far"].mean() < 0.03
+    assert assigned["far"].mean() < 0.02
     assert_array_equal(assigned["cluster"], model.predict(groups(1)))
     assert model.assign([[10, 7], [-12, -9], [1e9, 1e9]])["far"].all()
 

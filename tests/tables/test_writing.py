@@ -5,6 +5,7 @@ import zipfile
 from functools import partial
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -12,7 +13,7 @@ import linkwood as lw
 from linkwood.tables.dataset import select
 from linkwood.tables.outputs import check_outputs, write_outputs
 from linkwood.tables.read import load_table
-from linkwood.tables.write import check_size, labelled, writer_for
+from linkwood.tables.write import check_size, columns_of, labelled, writer_for
 
 SOURCE = 'id;note;x\n001;"a,""b""";5.900,02\n002;=1+1;\n003;-5;-2\n'
 
@@ -111,3 +112,10 @@ def test_what_a_format_cannot_hold(tmp_path):
         check_size(tmp_path / "a.xlsx", 2**20, 3)
     with pytest.raises(ValueError, match=r"end it in \.csv"):
         writer_for(tmp_path / "a.pdf")
+
+
+def test_flags_are_booleans_in_a_workbook(tmp_path):
+    with (tmp_path / "out.xlsx").open("wb") as file:
+        writer_for(tmp_path / "out.xlsx")(columns_of(pd.DataFrame({"far": [True, False]})), file)
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(True, "b"), (False, "b")]

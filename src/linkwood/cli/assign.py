@@ -47,7 +47,7 @@ def assign(
     if answer.output:
         check_size(answer.output, len(dataset.table), len(dataset.table.columns) + 2)
     with file_terms(dataset):
-        result = fitted.assign(dataset.data, **asdict(resources))
+        result = fitted.assign(dataset.data, missing=missing, **asdict(resources))
     labels, files = result["cluster"].to_numpy(), {}
     if answer.output:
         columns = labelled(dataset, labels, far=result["far"])

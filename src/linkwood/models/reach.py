@@ -39,13 +39,14 @@ def measured_reach(marks: Landmarks, rows: Any, weights: Array | None, run: Run)
         )
     clusters, distances = marks.labels[nearest[nearest >= 0]], distances[nearest >= 0]
     pooled = _fence(distances) if len(distances) else 0.0
-    if len(distances) < _FEW_ROWS:
-        pooled = max(pooled, _TYPICAL_DISTANCES * (marks.typical_distance or 0))
     reach = np.full(count, pooled)
     order = clusters.argsort(kind="stable")
     for cluster, own in enumerate(np.split(distances[order], np.bincount(clusters).cumsum())):
         if len(own):
             reach[cluster] = _fence(own) if len(own) >= _ENOUGH_ROWS else max(_fence(own), pooled)
+    # Within a grid's cells the distances tell nothing of how the rows thin out around them.
+    if len(distances) < _FEW_ROWS or marks.units is not None:
+        return np.maximum(reach, _TYPICAL_DISTANCES * (marks.typical_distance or 0))
     return reach
 
 

@@ -39,7 +39,8 @@ def refusing(problem: str) -> Iterator[None]:
     except (LimitError, MemoryError):
         raise
     except Exception as error:
-        reason = f"{error} is absent or unknown" if isinstance(error, KeyError) else error
+        is_bare_key = isinstance(error, KeyError) and " " not in str(error)
+        reason = f"{error} is absent or unknown" if is_bare_key else error
         raise ValueError(f"{problem} ({reason!s:.200})") from error
 
 

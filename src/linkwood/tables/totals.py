@@ -10,16 +10,17 @@ from .grid import contains, is_blank, matches
 
 _WORDS = (
     r"(grand|sub|sous)?[ -]?total[esi]?|sums?|mean|average|avg|(zwischen|gesamt)?summe|gesamt\w*"
-    r"|\w*ergebnis|mittelwert|somme|suma|итого|всего"
+    r"|\w*ergebnis|mittelwert|somme|suma"
 )
-_CHINESE = r"[合总總小共]\s*[计計]|总和|汇总|平均值?"
-_HAS_LABEL = rf"(?i)(^|\PL)({_WORDS})($|\PL)|{_CHINESE}"
-_IS_LABEL = rf"(?i)\PL*({_WORDS}|{_CHINESE})\PL*"
+_OTHER_SCRIPTS = r"итого|всего|[合总總小共]\s*[计計]|总和|汇总|平均值?"
+_HAS_LABEL = rf"(?i)\b({_WORDS})\b|{_OTHER_SCRIPTS}"
+_IS_LABEL = rf"(?i)\PL*({_WORDS}|{_OTHER_SCRIPTS})\PL*"
 _COLUMNS_READ = 100
 _LABEL_COLUMNS = 4
 _GROUPS_SPANNED = 200  # by a total that stands between the subtotals and the grand total
 _MISSES_IN_A_ROW = 200  # after which the words are taken to be part of the names
-_WINDOWS = 64, 2048, 32768
+_WINDOWS = 64, 4096  # the rows in which the end of an unlabelled group is looked for
+_COLUMNS_PROBED = 12
 _MOST_NAMED = 5
 
 
@@ -80,7 +81,7 @@ def _unlabelled(numbers: list[Array], known: Array, first: Column) -> Array:
     """Mark sums that close or open every group of the table, and a last row without a name."""
     totals, rest = np.zeros(len(known), bool), np.flatnonzero(~known)
     for rows in rest, rest[::-1]:
-        ends = _group_ends(numbers, rows)
+        ends = _group_ends(numbers[:_COLUMNS_PROBED], rows)
         left = len(rows) - 1 - ends[-1] if len(ends) > 1 else -1
         if left == 1 and _is_sum(numbers, rows[ends], rows[-1]):
             ends.append(len(rows) - 1)

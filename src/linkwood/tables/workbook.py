@@ -6,8 +6,11 @@ import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_uppercase, digits
 from typing import IO, Any, BinaryIO
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .._validate import unknown_name
@@ -15,8 +18,8 @@ from .grid import Grid, grid_of
 from .limits import check_area, check_unpacked, check_zip, refusing
 
 _UNREADABLE = "the file is not a readable workbook"
-# Of the cells that hold something: the column, the row, and which shared text if it is one.
-_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"(?:[^>]* t="s"[^>]*><v>(\d+)|[^>/]*>)')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+\d+)"[^>/]*+>')
+_SHARED_TEXT = re.compile(rb' t="s"[^>]*+><v>(\d+)')
 _BYTES_AT_ONCE = 2**22
 
 
@@ -56,19 +59,20 @@ def _check_package(file: BinaryIO) -> None:
 def _check_sheet(xml: IO[bytes], text_lengths: list[int], size: int) -> None:
     height = width = filled = text = 0
     while part := xml.read(_BYTES_AT_ONCE):
-        cells = _CELL.findall(part)  # the one that is cut in two is too few to matter
-        columns, rows, texts = ({cell[field] for cell in cells} for field in range(3))
-        height = max([height, *map(int, rows)])
+        # The cell that is cut in two is one too few to matter.
+        cells = pa.array(_FILLED_CELL.findall(part), pa.string())
+        rows = pc.ascii_ltrim(cells, ascii_uppercase).cast(pa.int64())
+        columns = pc.ascii_rtrim(cells, digits).unique().to_pylist()
+        height = max(height, pc.max(rows).as_py() or 0)
         width = max([width, *map(_column_number, columns)])
         filled += len(cells)
-        if texts - {b""}:
-            text += sum(text_lengths[int(cell[2])] for cell in cells if cell[2])
+        text += sum(text_lengths[int(index)] for index in _SHARED_TEXT.findall(part))
     check_area(height, width, filled)
     check_unpacked(text, size)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
+def _column_number(letters: str) -> int:
+    return sum((ord(each) - ord("@")) * 26**place for place, each in enumerate(letters[::-1]))
 
 
 def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:

@@ -156,6 +156,8 @@ def _write_workbook(columns: list[Column], file: BinaryIO) -> None:
                     if len(cell) > _SHEET_CHARACTERS:
                         raise ValueError(f"column {columns[j].name!r} has text too long for .xlsx")
                     sheet.write_string(i, j, cell)
+                elif isinstance(cell, bool):
+                    sheet.write_boolean(i, j, cell)
                 elif cell is not None:
                     sheet.write_number(i, j, cell)
 
@@ -163,6 +165,8 @@ def _write_workbook(columns: list[Column], file: BinaryIO) -> None:
 def _sheet_cells(column: Column) -> list[Any]:
     """Return the name, then text and those numbers that a sheet holds exactly."""
     cells = _typed(column)
+    if pa.types.is_boolean(cells.type):
+        return [column.name, *cells.to_pylist()]
     if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
         return [column.name or None, *(cell or None for cell in column.as_strings().to_pylist())]
     limit = 1e15 if pa.types.is_integer(cells.type) else np.inf
