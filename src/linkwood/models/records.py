@@ -44,9 +44,8 @@ def record_of(thing: Any) -> dict[str, Any]:
     name = type(thing).__name__
     if isinstance(thing, Tree):
         return _tree_record(thing)
-    if name not in (*KINDS, *_STEPS, "Model", "Preparation", "Pipeline") or type(
-        thing
-    ) is not _class_of(name):
+    is_listed = name in (*KINDS, *_STEPS, "Model", "Preparation", "Pipeline")
+    if not is_listed or type(thing) is not _class_of(name):
         raise UnsavableError(
             f"a {name} cannot be saved: a file holds a Tree, a Model, one of linkwood's "
             f"estimators, or a Pipeline of {', '.join(_STEPS)} and such an estimator"
