@@ -16,6 +16,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 from .assign import assign
 from .compare import compare
 from .density import dbscan, denclue, optics, peaks
+from .distributed import FLAGS
 from .grid import clique, sting, wavecluster
 from .heatmap import heatmap
 from .hierarchies import birch, chameleon, cure
@@ -101,6 +102,8 @@ def _misuse(error: CycloptsError, command: str, options: Sequence[str]) -> str:
     if stranger is None or not known:
         return str(error)
     if owners := [name for name in _names() if stranger in _flags(name)]:
+        if stranger in FLAGS:
+            return f"{command} cannot be distributed. {stranger} is for {', '.join(owners)}."
         return f"{stranger} means nothing to {command}. It is for {', '.join(owners)}."
     guesses = difflib.get_close_matches(stranger, known, n=1)
     return f"unknown option {stranger}." + "".join(f" Did you mean {each}?" for each in guesses)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from .distributed import Distribution
 from .options import SEED, Count, File, Measure, Seed, Shared, Switch, Weights
 
 _Neighbours = Annotated[
@@ -20,6 +21,7 @@ def dbscan(
     measure: Measure = Measure(),
     weights: Weights = None,
     shared: Shared = Shared(),
+    distribution: Distribution = Distribution(),
 ) -> None:
     """DBSCAN: clusters of any shape and similar density, among noise.
 
@@ -36,7 +38,17 @@ def dbscan(
     own = {"eps": eps, "min_samples": min_samples}
     suggest = dbscan_settings if eps == "auto" else None
     advice = "A smaller --eps splits clusters, and a larger one leaves less noise."
-    cluster("DBSCAN", file, shared, own, measure, weights, suggest=suggest, advice=advice)
+    cluster(
+        "DBSCAN",
+        file,
+        shared,
+        own,
+        measure,
+        weights,
+        suggest=suggest,
+        advice=advice,
+        distribution=distribution,
+    )
 
 
 def optics(

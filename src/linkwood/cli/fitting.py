@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import linkwood
 
+from .distributed import Distribution
 from .job import Job
 from .options import Measure, Shared, given
 
@@ -24,6 +26,7 @@ def cluster(
     fixed: Mapping[str, Any] | None = None,
     suggest: Callable[[Job, Any, Mapping[str, Any]], Mapping[str, Any]] | None = None,
     advice: str | None = None,
+    distribution: Distribution | None = None,
 ) -> None:
     """Fit the estimator of this `name` to a file, and deliver.
 
@@ -36,6 +39,26 @@ def cluster(
         model.set_params(random_state=seed)
     model._validate_params()
 
+    def describe(count: Any, suggested: Mapping[str, Any], found: int) -> dict[str, Any]:
+        settings = given(k=count) | {keyword: _value_used(model, keyword) for keyword in own}
+        settings = given(**settings, seed=seed)
+        left_open = [keyword for keyword in own if getattr(model, keyword) in (None, "auto")]
+        chosen = (
+            ["k"] * (k == "auto") + [*suggested] + [each for each in left_open if each in settings]
+        )
+        findings: dict[str, Any] = {"method": name, "settings": settings, "chosen": chosen}
+        if found < 2 and count is None:
+            findings["advice"] = advice
+        return findings
+
+    if distribution is not None and distribution.is_wanted(file):
+        if k == "auto":
+            raise ValueError("the number of clusters is not chosen on a cluster: give -k")
+        from .folders import SpreadJob
+
+        spread = SpreadJob(model.set_params(**given(n_clusters=k)), file, shared, measure, weights)
+        return spread.run(distribution, partial(describe, k, {}))
+
     job = Job(file, shared, measure, weights)
     job.check_count(k)
     model.set_params(**_distance_parameters(job), **job.resources)
@@ -47,13 +70,7 @@ def cluster(
     with job.file_terms():
         model.fit(job.data, **given(sample_weight=job.dataset.weights))
 
-    settings = given(k=count) | {keyword: _value_used(model, keyword) for keyword in own}
-    settings = given(**settings, seed=seed)
-    left_open = [keyword for keyword in own if getattr(model, keyword) in (None, "auto")]
-    chosen = ["k"] * (k == "auto") + [*suggested] + [each for each in left_open if each in settings]
-    findings: dict[str, Any] = {"method": name, "settings": settings, "chosen": chosen}
-    if not model.labels_.max() > 0 and count is None:
-        findings["advice"] = advice
+    findings = describe(count, suggested, model.labels_.max() + 1)
     job.deliver(model, model.labels_, findings | {"details": _details(model, job)})
 
 

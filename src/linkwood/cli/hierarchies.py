@@ -1,5 +1,6 @@
 """The commands that build a tree over summaries of the rows: `birch`, `cure` and `chameleon`."""
 
+from .distributed import Distribution
 from .options import SEED, Count, File, Measure, Seed, Shared, Switch
 
 
@@ -13,6 +14,7 @@ def birch(
     branching_factor: int | None = None,
     seed: Seed = SEED,
     shared: Shared = Shared(),
+    distribution: Distribution = Distribution(),
 ) -> None:
     """BIRCH: compact clusters in very long tables, from one pass that summarises the rows.
 
@@ -28,7 +30,7 @@ def birch(
     from .fitting import cluster
 
     own = {"threshold": threshold, "max_leaves": max_leaves, "branching_factor": branching_factor}
-    cluster("Birch", file, shared, own, k=k or "auto", seed=seed)
+    cluster("Birch", file, shared, own, k=k or "auto", seed=seed, distribution=distribution)
 
 
 def cure(

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from .distributed import Distribution
 from .options import SEED, Count, File, Geometry, Measure, Seed, Shared, Weights
 
 
@@ -17,6 +18,7 @@ def kmeans(
     seed: Seed = SEED,
     weights: Weights = None,
     shared: Shared = Shared(),
+    distribution: Distribution = Distribution(),
 ) -> None:
     """k-means: round clusters, each the rows nearest to its mean.
 
@@ -34,7 +36,17 @@ def kmeans(
     from .fitting import cluster
 
     own = {"init": init, "n_init": n_init, "max_iter": max_iter}
-    cluster("KMeans", file, shared, own, Geometry(metric), weights, k=k or "auto", seed=seed)
+    cluster(
+        "KMeans",
+        file,
+        shared,
+        own,
+        Geometry(metric),
+        weights,
+        k=k or "auto",
+        seed=seed,
+        distribution=distribution,
+    )
 
 
 def kmedoids(

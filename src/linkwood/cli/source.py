@@ -17,6 +17,7 @@ from ..tables.columns import Column
 from ..tables.dataset import Dataset, select
 from ..tables.outputs import STANDARD_OUTPUT, check_outputs, write_outputs
 from ..tables.read import load_table
+from ..tables.table import Table
 from ..tables.write import writer_for
 from .messages import NEEDS_COMPLETE_ROWS, file_terms, say
 from .options import Geometry, Measure, Source, given
@@ -47,13 +48,12 @@ class Input:
         measure = measure or Geometry()
         self._needs_points = isinstance(measure, Geometry)
         self.metric = canonical_metric(measure.name) if measure.name else None
-        self.metric_options = _metric_options(self.metric, measure, source)
+        self.metric_options = metric_options(self.metric, measure, source)
         self.resources = given(**asdict(source.resources))
         Run(**self.resources)  # refuses bad values
         check_destinations([file], tables, pictures, others)
 
-        table = load_table(file, self.metric == "precomputed", **asdict(source.format))
-        choice = asdict(source.choice)
+        table, choice = self._load(), asdict(source.choice)
         try:
             self.dataset = select(table, **choice, weights=weights, mixed=self.metric == "gower")
         except ValueError as error:
@@ -70,6 +70,9 @@ class Input:
 
     def __len__(self) -> int:
         return len(self.dataset.rows)
+
+    def _load(self) -> Table:
+        return load_table(self.file, self.metric == "precomputed", **asdict(self.source.format))
 
     def prepare(self, **changes: Any) -> None:
         """Apply the preparation that was asked for, with these changes."""
@@ -120,7 +123,7 @@ class Input:
             )
 
 
-def _metric_options(metric: str | None, measure: Measure, source: Source) -> dict[str, Any]:
+def metric_options(metric: str | None, measure: Measure, source: Source) -> dict[str, Any]:
     p, is_pairwise = measure.p, source.choice.missing == "pairwise"
     if p is not None and metric != "minkowski":
         raise ValueError("--p is the power of --metric minkowski, and goes only with it")

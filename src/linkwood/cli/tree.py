@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
+from .distributed import Distribution
 from .messages import NEEDS_COMPLETE_ROWS
 from .options import (
     AT_LEAST_ONE,
@@ -49,6 +50,7 @@ def tree(
     measure: Measure = Measure(),
     weights: Weights = None,
     shared: Shared = Shared(),
+    distribution: Distribution = Distribution(),
     merges: Destination = None,
     newick: Destination = None,
 ) -> None:
@@ -78,16 +80,26 @@ def tree(
     _check_method(method, beta, weights, measure, shared)
     if bootstrap:
         _check_bootstrap(method, measure, shared)
+    if is_distributed := distribution.is_wanted(file):
+        _check_distributable(method, beta, bootstrap, measure)
+        distribution.check_scheduler()
 
     from ..hierarchy.agglomerative import clusters_below
     from .job import Job
 
-    job = Job(file, shared, measure, weights, tables=[merges], others=[newick])
+    kind: type[Job] = Job
+    if file.is_dir():
+        from .folders import GatheredJob
+
+        kind = GatheredJob
+    job = kind(file, shared, measure, weights, tables=[merges], others=[newick])
     job.check_count(k)
     settings = given(height=height, min_size=min_size, beta=beta, bootstrap=bootstrap)
     findings: dict[str, Any] = {"method": method, "settings": settings, "chosen": []}
     output = shared.output
-    needs_tree = any([merges, newick, bootstrap, output.plot, output.report, output.save])
+    needs_tree = is_distributed or any(
+        [merges, newick, bootstrap, output.plot, output.report, output.save]
+    )
     if (
         height is not None
         and not needs_tree
@@ -98,7 +110,7 @@ def tree(
         job.deliver(None, labels, findings)
         return
 
-    result = _build(job, method, beta, bootstrap, seed)
+    result = _build(job, method, beta, bootstrap, seed, distribution)
     if height is None:
         findings["chosen"] = [] if isinstance(k, int) else ["k"]
         settings["k"] = k if isinstance(k, int) else job.choose_count(result, seed)
@@ -146,14 +158,35 @@ def _check_bootstrap(method: str, measure: Measure, shared: Shared) -> None:
         raise ValueError(f"--bootstrap resamples the table's columns, so it cannot go with {flag}")
 
 
-def _build(job: "Job", method: str, beta: float | None, bootstrap: int | None, seed: int) -> "Tree":
+def _check_distributable(
+    method: str, beta: float | None, bootstrap: int | None, measure: Measure
+) -> None:
+    from ..hierarchy.distributable import check_method
+    from ..hierarchy.methods import method_named
+
+    if bootstrap:
+        raise ValueError("--bootstrap cannot be distributed")
+    if method in _DIVISIVE:
+        raise ValueError(f"method {method!r} cannot be distributed")
+    check_method(method_named(method, beta), measure.name, {})
+
+
+def _build(
+    job: "Job",
+    method: str,
+    beta: float | None,
+    bootstrap: int | None,
+    seed: int,
+    distribution: Distribution,
+) -> "Tree":
     import linkwood
 
     if bootstrap:
         return job.call(linkwood.bootstrap, method, n_boot=bootstrap, random_state=seed, beta=beta)
     if method in _DIVISIVE:
         return job.call(linkwood.divide, method, random_state=seed)
-    return job.call(linkwood.agglomerate, method, beta=beta)
+    with distribution.client(job.resources.get("n_jobs")) as client:
+        return job.call(linkwood.agglomerate, method, beta=beta, client=client)
 
 
 def _support(*values: float | None) -> dict[str, float | None]:

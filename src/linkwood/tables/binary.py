@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,31 +16,49 @@ from .distances import condensed_table
 from .limits import check_array, check_unpacked, check_zip, checked_sparse, read_array, refusing
 from .table import Table, matrix_table
 
+NOT_PARQUET = "the file is not readable Parquet"
+
 
 def parquet_table(path: Path) -> Table:
-    with path.open("rb") as file, refusing("the file is not readable Parquet"):
-        contents = _parquet_contents(file, file.seek(0, os.SEEK_END))
-        index = list((contents.schema.pandas_metadata or {}).get("index_columns", []))
-        columns = [typed_column(*each) for each in zip(contents.column_names, contents.columns)]
+    contents = parquet_contents(path)
     if not len(contents):
         raise ValueError("the file has no rows of data")
+    return arrow_table(contents)
+
+
+def parquet_contents(
+    path: Path, groups: Sequence[int] | None = None, columns: Sequence[str] | None = None
+) -> pa.Table:
+    """Read some row groups and columns; by default, all."""
+    with path.open("rb") as file, refusing(NOT_PARQUET):
+        return _parquet_contents(file, file.seek(0, os.SEEK_END), groups, columns)
+
+
+def arrow_table(contents: pa.Table) -> Table:
+    with refusing(NOT_PARQUET):
+        index = list((contents.schema.pandas_metadata or {}).get("index_columns", []))
+        columns = [typed_column(*each) for each in zip(contents.column_names, contents.columns)]
     names = [replace(each, kind=Kind.IDENTIFIER) for each in columns if each.name in index]
     others = [each for each in columns if each.name not in index]
     return Table(np.arange(1, len(contents) + 1), named_apart(names + others))
 
 
-def _parquet_contents(file: BinaryIO, size: int) -> pa.Table:
+def _parquet_contents(
+    file: BinaryIO, size: int, chosen: Sequence[int] | None, names: Sequence[str] | None
+) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
     plain = ParquetFile(file)
-    groups = [plain.metadata.row_group(i) for i in range(plain.num_row_groups)]
+    chosen = range(plain.num_row_groups) if chosen is None else chosen
+    groups = [plain.metadata.row_group(i) for i in chosen]
     # Not by column: PyArrow aborts the process when asked about a chunk that is damaged.
     cell_bytes = 8 * plain.metadata.num_columns
     unpacked = sum(max(each.total_byte_size, cell_bytes * each.num_rows, 0) for each in groups)
     check_unpacked(unpacked, size)
     # A long text is stored once however often it occurs, so it is measured before it is repeated.
     texts = [each.name for each in plain.schema_arrow if _is_text(each.type)]
-    contents = ParquetFile(file, metadata=plain.metadata, read_dictionary=texts).read()
+    packed = ParquetFile(file, metadata=plain.metadata, read_dictionary=texts)
+    contents = packed.read_row_groups(chosen, names)
     contents.validate(full=True)
     for column in contents.columns:
         if pa.types.is_dictionary(column.type) and _is_text(column.type.value_type):
@@ -48,9 +67,12 @@ def _parquet_contents(file: BinaryIO, size: int) -> pa.Table:
                     pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
                 )
     check_unpacked(unpacked, size)
-    typed = zip(contents.columns, plain.schema_arrow.types)
+    schema = plain.schema_arrow
+    if names is not None:
+        schema = pa.schema(map(schema.field, contents.column_names), schema.metadata)
+    typed = zip(contents.columns, schema.types)
     columns = [cells if cells.type == kind else cells.cast(kind) for cells, kind in typed]
-    return pa.Table.from_arrays(columns, schema=plain.schema_arrow)
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -60,7 +60,7 @@ class Radius(NamedTuple):
 
 def checked_radius(metric: Any, options: dict[str, Any], eps: float | str) -> Radius:
     if isinstance(eps, str):
-        raise ValueError("eps='auto' cannot be distributed: give eps, found on a sample if need be")
+        raise ValueError("eps='auto' cannot be distributed: give eps=, found on a sample")
     if metric not in _ON_ROWS + _ON_A_SPHERE:
         raise ValueError(
             f"metric={metric!r} cannot be distributed, since it gives no way to partition space. "
