@@ -12,8 +12,8 @@ def test_a_wide_table_of_many_clusters_fits_80_columns(run, facts_of):
     table.to_parquet("in.parquet")
     lines = run("tree in.parquet -k 200").out.splitlines()
     assert max(map(cell_len, lines)) <= 80
-    assert len(lines) < 170
-    assert any(line.startswith("  and 180 more clusters of at most") for line in lines)
+    assert len(lines) < 110
+    assert any(line.startswith("  and 190 more clusters of at most") for line in lines)
     clusters = facts_of("tree in.parquet -k 200")["clusters"]
     assert (len(clusters), list(clusters[-1]["centre"])) == (200, names)
 

@@ -23,7 +23,7 @@ from .layout import (
     wrapped,
 )
 
-_MOST_CLUSTERS = 20
+_MOST_CLUSTERS, _OF_MANY_CLUSTERS = 20, 10
 _MOST_COLUMNS = 15
 _LONGEST_NAME = 24
 _BAR = 8
@@ -31,7 +31,8 @@ _BAR = 8
 
 def largest_clusters(sizes: Sequence[int]) -> list[int]:
     """Return the labels of the clusters that the text has room for."""
-    return sorted(heapq.nlargest(_MOST_CLUSTERS, range(len(sizes)), key=sizes.__getitem__))
+    count = len(sizes) if len(sizes) <= _MOST_CLUSTERS else _OF_MANY_CLUSTERS
+    return sorted(heapq.nlargest(count, range(len(sizes)), key=sizes.__getitem__))
 
 
 def size_lines(facts: Facts, width: int, block: str) -> list[Text]:

@@ -104,7 +104,12 @@ class Job(Input):
         cut = {}
         if isinstance(result, Tree):
             cut = given(**{name: settings.get(name) for name in ("k", "height", "min_size")})
-        steps = asdict(self.source.preparation) | {"log": ", ".join(self.source.preparation.log)}
+        stated = asdict(self.source.preparation) | {"missing": self.source.choice.missing}
+        stated["weights"] = dataset.weight_column and dataset.weight_column.name
+        stated = {name: value for name, value in stated.items() if value not in ((), "error")}
+        stated |= {name: value for name, value in settings.items() if name not in cut}
+        for name in summary["chosen"]:
+            stated[name] = f"{settings[name]:g} (from the data)"
         return report_html(
             result,
             self.data,
@@ -114,8 +119,10 @@ class Job(Input):
             names=replace(dataset, rows=np.arange(len(dataset.table))).names(),
             rows=dataset.rows,
             title="Clusters" if str(self.file) == "-" else self.file.name,
-            settings={name: value for name, value in steps.items() if value},
+            sample_weight=dataset.weights,
+            settings=stated,
             notes=summary["notes"],
+            **self.resources,
         )
 
     def _model(self, result: Any, labels: Array) -> Any:
