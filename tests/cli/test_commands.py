@@ -161,3 +161,11 @@ def test_a_grid_takes_the_components_of_a_wide_table_and_saves_them(rows_of, fac
     np.save("in.npy", np.random.default_rng(0).normal(size=(600, 30)) + 5 * groups[:, None])
     assert "--pca 2" in facts_of("sting in.npy --save m.lw")["notes"][0]
     assert adjusted_rand_score(groups, rows_of("assign m.lw in.npy")["cluster"]) > 0.9
+
+
+@pytest.mark.parametrize("command", ["kmedoids -k 3", "chameleon -k 3", "dbscan --eps 3"])
+def test_empty_cells_are_skipped_pair_by_pair(facts_of, blobs, command):
+    table = blobs[0].assign(z=blobs[0]["x"])
+    table.iloc[0, 2] = np.nan
+    table.to_csv("in.csv")
+    assert facts_of(f"{command} in.csv --missing pairwise")["sizes"] == [150] * 3

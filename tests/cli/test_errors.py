@@ -16,6 +16,8 @@ COMPLETE = "in.csv --missing drop"
         ("in.csv -k two", "two"),
         ("in.csv -k 0", "-k"),
         ("in.csv --height -1", "--height"),
+        ("in.csv --columns x y", "put commas between"),
+        (f"{COMPLETE} --log name", "'name', which is not clustered"),
         ("in.csv --colour", "--colour"),
         ("in.csv -k 2 --height 1", "either -k or --height"),
         ("in.csv --plot p.bmp", ".png"),
@@ -62,7 +64,7 @@ def test_errors_are_short_and_in_the_users_terms(run, arguments, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("dbscan -k 2", "-k means nothing to dbscan. It is for tree, birch"),
+        ("dbscan -k 2", "-k means nothing to dbscan.\nIt is for tree, birch"),
         ("tree --scael standard", "Did you mean --scale?"),
         ("tree -o --json", "a file name must follow"),
         ("birch --metric cosine", "--metric"),

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from .assign import assign
 from .compare import compare
@@ -99,11 +99,14 @@ def _misuse(error: CycloptsError, command: str, options: Sequence[str]) -> str:
     known = _flags(command)
     flags = [word.split("=")[0] for word in options if re.match(r"--[a-z]|-[a-z]$", word)]
     stranger = next((flag for flag in flags if flag not in known), None)
+    if stranger is None and isinstance(error, UnusedCliTokensError):
+        words = " ".join(error.unused_tokens or ())
+        return f"unexpected {words!r}. Give one file, and put commas between the names of columns."
     if stranger is None or not known:
         return str(error)
     if owners := [name for name in _names() if stranger in _flags(name)]:
         if stranger in FLAGS:
             return f"{command} cannot be distributed. {stranger} is for {', '.join(owners)}."
-        return f"{stranger} means nothing to {command}. It is for {', '.join(owners)}."
+        return f"{stranger} means nothing to {command}.\nIt is for {', '.join(owners)}."
     guesses = difflib.get_close_matches(stranger, known, n=1)
     return f"unknown option {stranger}." + "".join(f" Did you mean {each}?" for each in guesses)

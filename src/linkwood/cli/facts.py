@@ -35,10 +35,13 @@ def input_facts(source: Input, method: str) -> dict[str, Any]:
     facts = table_facts(source.file, source.dataset)
     if source.preparation is not None:
         facts["notes"] += source.preparation.notes_
-    has_units = method not in _GRIDS and not source.source.preparation.pca
+    steps = source.source.preparation
+    if steps.scale and not steps.pca and (method in _GRIDS or source.metric == "gower"):
+        facts["notes"].append("This method is blind to units, so --scale changes no cluster.")
+    has_units = method not in _GRIDS and not steps.pca
     dominant = dominant_column(source.data, source.metric) if has_units else None
     return facts | {
-        "scale": source.source.preparation.scale,
+        "scale": steps.scale,
         "dominant": dominant and {"column": str(dominant[0]), "share": float(dominant[1])},
         "metric": None if method in _GRIDS else source.metric or "euclidean",
     }

@@ -6,9 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sklearn.utils import get_tags
+
 import linkwood
 
 from .distributed import Distribution
+from .._validate import is_sparse
 from .job import Job
 from .options import Measure, Shared, given
 
@@ -61,7 +64,9 @@ def cluster(
 
     job = Job(file, shared, measure, weights)
     job.check_count(k)
-    model.set_params(**_distance_parameters(job), **job.resources)
+    if is_sparse(job.data) and not get_tags(model).input_tags.sparse:
+        raise ValueError(f"{name} takes no sparse matrix: add --pca N, or use tree or kmeans")
+    model.set_params(**_distance_parameters(job, model), **job.resources)
     with job.file_terms():
         suggested = suggest(job, model, own) if suggest else {}
     suggested = {keyword: value for keyword, value in suggested.items() if own[keyword] is None}
@@ -74,9 +79,9 @@ def cluster(
     job.deliver(model, model.labels_, findings | {"details": _details(model, job)})
 
 
-def _distance_parameters(job: Job) -> dict[str, Any]:
+def _distance_parameters(job: Job, model: Any) -> dict[str, Any]:
     options = dict(job.metric_options)
-    missing = options.pop("missing", None)
+    missing = options.pop("missing", None) if hasattr(model, "missing") else None
     return given(metric=job.metric, missing=missing, metric_params=options or None)
 
 

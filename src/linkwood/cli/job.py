@@ -1,5 +1,6 @@
 """What every clustering command does before and after its algorithm."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
@@ -14,6 +15,7 @@ from ..tables.outputs import write_outputs
 from ..tables.write import check_size, labelled
 from ..tree.tree import Tree
 from .facts import cluster_facts, input_facts
+from .messages import say
 from .options import Measure, Shared, given
 from .source import Files, Input, Paths, say_written
 from .summary import print_summary, summary_stream
@@ -52,6 +54,8 @@ class Job(Input):
             check_rows(len(self))
         if output.save and self.preparation is None:
             self.prepare()
+        if output.save and self.metric == "precomputed":
+            say("Warning: a model of distances has no columns, so `linkwood assign` cannot use it.")
         self._choice: dict[str, Any] | None = None
 
     def check_count(self, k: int | str | None) -> None:
@@ -73,10 +77,13 @@ class Job(Input):
         the library's keywords, the keywords `chosen` from the data, and any facts of its own.
         """
         output, files = self._output, dict(files or {})
-        summary = input_facts(self, findings["method"]) | {"choice": self._choice} | dict(findings)
+        summary = input_facts(self, findings["method"])
+        summary.update(findings, choice=self._choice)
+        if "p" in self.metric_options:
+            power = self.metric_options["p"]
+            summary["settings"] |= {"p": power if math.isfinite(power) else str(power)}
         with self.file_terms():
-            summary |= cluster_facts(self, labels, findings.get("details", ()), output.json)
-            summary.pop("details", None)
+            summary |= cluster_facts(self, labels, summary.pop("details", ()), output.json)
             if output.output:
                 columns = labelled(self.dataset, labels)
                 files[output.output] = self.table_writer(output.output, columns)

@@ -51,7 +51,7 @@ def explain(error: Exception, flags: Collection[str]) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if not isinstance(error, ValueError | TypeError | MemoryError | ImportError):
         return f"unexpected {error!r}. Set LINKWOOD_TRACEBACK=1 to see where."
-    message = str(error) or "out of memory"
+    message = str(error).replace(" or None, not ", ", not ") or "out of memory"
     if refusal := _BY_SCIKIT_LEARN.fullmatch(message):
         allowed = refusal[2]
         if numbers := _RANGE.search(allowed):  # the other choices are for Python

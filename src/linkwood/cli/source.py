@@ -1,6 +1,6 @@
 """From a file to the rows that are clustered, for every command."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from functools import partial
@@ -80,6 +80,7 @@ class Input:
 
         self.source = replace(self.source, preparation=replace(self.source.preparation, **changes))
         steps = asdict(self.source.preparation)
+        self._check_logged(steps["log"])
         self.preparation = Preparation(**steps, missing=self.source.choice.missing)
         self.data = self.preparation.fit_transform(
             self.dataset.data, sample_weight=self.dataset.weights, metric=self.metric
@@ -106,6 +107,13 @@ class Input:
     def write(self, files: Files) -> None:
         write_outputs(files)
         say_written(files)
+
+    def _check_logged(self, wanted: Sequence[str]) -> None:
+        clustered = {column.name for column in self.dataset.features}
+        unclustered = {column.name for column in self.dataset.table.columns} - clustered - {"all"}
+        names = [name for each in wanted if each not in clustered for name in each.split(",")]
+        if stray := unclustered.intersection(names):
+            raise ValueError(f"--log names {min(stray)!r}, which is not clustered")
 
     def _refuse_distances(self) -> None:
         rows, columns = self.data.shape
