@@ -27,6 +27,7 @@ _MOST_CLUSTERS, _OF_MANY_CLUSTERS = 20, 10
 _MOST_COLUMNS = 15
 _LONGEST_NAME = 24
 _BAR = 8
+_NEARLY_ALL = 0.9  # such a share of the rows cannot differ much from all of them
 
 
 def largest_clusters(sizes: Sequence[int]) -> list[int]:
@@ -74,7 +75,7 @@ def size_lines(facts: Facts, width: int, block: str) -> list[Text]:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else _short(value)
+    return "-" if value is None else _short(value)
 
 
 def _short(name: Any) -> str:
@@ -127,23 +128,21 @@ def _centres(clusters: Sequence[Facts], name: Any) -> list[str]:
 
 def distinction_lines(facts: Facts, width: int) -> list[Text]:
     clusters, lines = _proper(facts), []
-    margin = max((len(str(cluster["cluster"])) for cluster in clusters), default=0) + 4
-    for cluster in clusters:
-        if "description" in cluster:
-            conditions = fitted(printable(cluster["description"]), 2 * width).split(" and ")
-            text = wrapped(conditions, width - margin, " and ")
-        else:
-            text = wrapped(
-                [*map(_distinction, cluster.get("distinctive", ()))], width - margin, ", "
-            )
-        leads = [f"{cluster['cluster']}  ", *[""] * len(text)]
-        lines += [Text(fitted(lead.rjust(margin) + line, width)) for lead, line in zip(leads, text)]
-    if not lines or (
-        len(clusters) == 1 and "description" not in clusters[0] and clusters[0]["share"] > 0.9
-    ):
+    has_ranges = any("description" in cluster for cluster in clusters)
+    if not has_ranges and all(cluster["share"] > _NEARLY_ALL for cluster in clusters):
         return []
-    against = "" if "description" in clusters[0] else " (its centre vs all rows)"
-    return [Text.assemble(("What sets each apart", "bold"), against), *lines]
+    margin = len(str(clusters[-1]["cluster"])) + 4
+    for cluster in clusters:
+        if has_ranges:
+            pieces = fitted(printable(cluster["description"]), 2 * width).split(" and ")
+        else:
+            pieces = [_distinction(mark) for mark in cluster["distinctive"]]
+        lead = f"{cluster['cluster']}  "
+        for line in wrapped(pieces, width - margin, " and " if has_ranges else ", "):
+            lines.append(Text(fitted(lead.rjust(margin) + line, width)))
+            lead = ""
+    against = "" if has_ranges else " (its centre vs all rows)"
+    return [Text.assemble(("What sets each apart", "bold"), against), *lines] if lines else []
 
 
 def _distinction(mark: Facts) -> str:

@@ -10,8 +10,8 @@ from sklearn.utils import get_tags
 
 import linkwood
 
-from .distributed import Distribution
 from .._validate import is_sparse
+from .distributed import Distribution
 from .job import Job
 from .options import Measure, Shared, given
 

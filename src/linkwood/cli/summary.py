@@ -70,7 +70,9 @@ def _input_lines(facts: Facts, width: int) -> list[Text]:
         room = (width - margin) * (2 if fate == "clustered" else 6)
         pieces = listed(names, room, len(names)).split(", ")
         for line in wrapped(pieces, width - margin, ", "):
-            lines.append(Text.assemble((f"  {fate}".ljust(margin), "dim"), line))
+            lines.append(
+                Text.assemble((f"  {fate}".ljust(margin), "dim"), fitted(line, width - margin))
+            )
             fate = ""
     notes = list(facts["notes"])
     if dominant := facts.get("dominant"):

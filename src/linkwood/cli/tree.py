@@ -100,12 +100,8 @@ def tree(
     needs_tree = is_distributed or any(
         [merges, newick, bootstrap, output.plot, output.report, output.save]
     )
-    if (
-        height is not None
-        and not needs_tree
-        and method not in _DIVISIVE
-        and len(job) > _ROWS_WORTH_STOPPING
-    ):
+    can_stop = height is not None and not needs_tree and method not in _DIVISIVE
+    if can_stop and len(job) > _ROWS_WORTH_STOPPING:
         labels = job.call(clusters_below, height, method, min_size=min_size, beta=beta)
         job.deliver(None, labels, findings)
         return
