@@ -154,3 +154,10 @@ def test_a_transposed_file(assign_file):
 def test_refusals(assign_file, name, text, options, message):
     with pytest.raises(ValueError, match=message):
         assign_file(fitted(name), text, **options)
+
+
+def test_an_inertia_that_underflows_is_no_reach():
+    rows = groups(0, 90) * 1e-200
+    model = lw.Model(lw.KMeans(3, random_state=0)).fit(rows)
+    assert not model.assign(rows)["far"].any()
+    assert lw.assign(model.clusterer, rows)["far"].isna().all()

@@ -65,7 +65,8 @@ class Medoids(Kind):
 def _mean_cost(clusterer: Any) -> float | None:
     labels = getattr(clusterer, "labels_", None)
     rows = labels.size if isinstance(labels, np.ndarray) else 0  # not after a fit on Dask
-    return clusterer.inertia_ / rows if rows and clusterer.inertia_ < math.inf else None
+    fits_float64 = 0 < clusterer.inertia_ < math.inf
+    return clusterer.inertia_ / rows if rows and fits_float64 else None
 
 
 def _with_extremes(rows: pd.DataFrame, medoids: Array) -> pd.DataFrame | None:
