@@ -9,7 +9,7 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from ..tree.tree import Tree
 from .cuts import Cuts
-from .references import beats_chance, ess_of_cuts, ward_cuts
+from .references import STRONG_SILHOUETTE, beats_chance, ess_of_cuts, ward_cuts
 from .scored import Scored
 from .scores import calinski_harabasz, silhouettes_of
 from .valleys import finest_apart
@@ -21,7 +21,8 @@ _MOST_CLUSTERS = 500
 _CLEAR_PEAK = 1.1  # of Calinski-Harabasz, over its value at half as many clusters again
 _CLEAR_JUMP = 2.0  # of single linkage's height
 _LEAST_SHARE = 0.02
-_PARSIMONY = 0.03  # the gain in silhouette that is worth e times as many clusters
+_PARSIMONY = 0.07  # twice the clusters must raise the silhouette by a twentieth
+_LEAST_MEAN_SIZE = 5  # smaller clusters have good silhouettes by chance, though not strong ones
 
 
 class Verdict(NamedTuple):
@@ -79,8 +80,10 @@ def recommend(
 def _best(counts: list[int], widths: list[Array], scored: Scored, least: int) -> int:
     # Setting a misfit row on its own lifts its silhouette to 0, which must earn nothing.
     merits = np.average(np.maximum(widths, 0.0), axis=1, weights=scored.weights)
-    merits = np.nan_to_num(merits - _PARSIMONY * np.log(counts), nan=-1.0)
-    return counts[np.where(np.array(counts) >= least, merits, -np.inf).argmax()]
+    merits = np.nan_to_num(merits * np.power(counts, -_PARSIMONY), nan=-1.0)
+    many = max(len(scored.rows) // _LEAST_MEAN_SIZE, least, 2)
+    is_sound = (np.array(counts) <= many) | (np.mean(widths, axis=1) >= STRONG_SILHOUETTE)
+    return counts[np.lexsort((-merits, ~is_sound, np.array(counts) < least))[0]]
 
 
 def _reason(best: int, counts: list[int], means: Array, has_clusters: bool) -> str:

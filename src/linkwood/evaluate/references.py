@@ -18,7 +18,8 @@ _ROWS_PER_CLUSTER = 25
 _LEAST_MEAN_SIZE = 6
 _LEAST_RELATIVE_SIZE = 0.3
 _MOST_RELATIVE_SPREAD = 3.0
-_STRONG_SILHOUETTE = 0.75
+STRONG_SILHOUETTE = 0.8
+_LEAST_SPREAD = 0.3
 _LEAST_EXCESS = 0.03
 _LEAST_DEVIATIONS = 3.0
 
@@ -60,30 +61,32 @@ def ess_of_cuts(points: Array, cuts: Sequence[Array]) -> Array:
 
 
 def beats_chance(coordinates: Array, most: int, generator: np.random.Generator, run: Run) -> bool:
-    """Say whether some cut of Ward's tree, into at most `most` clusters, is clearly tighter than
-    the same cut of uniform rows and of normal rows that have the data's covariance."""
+    """Say whether some cut of Ward's tree, into at most `most` clusters, has a clearly better
+    silhouette than that of uniform rows and of normal rows with the data's covariance."""
     size = max(MOST_ROWS_FOR_MATRIX, _ROWS_PER_CLUSTER * most)
     points = coordinates[sample_of(np.arange(len(coordinates)), size, generator)]
-    points = points - points.mean(axis=0)
-    counts = range(2, max(min(most, len(points) // _LEAST_MEAN_SIZE), 2) + 1)
-    observed = _tightness(points, counts, run)
-    k, tightness = counts[observed.argmax()], observed.max()
-    if _is_core_and_tail(points, ward_cuts(points, run)([k])[0]):
-        return False
-    if tightness >= _STRONG_SILHOUETTE:
+    points, counts = points - points.mean(axis=0), np.arange(2, max(most, 2) + 1)
+    cuts, observed = _ward_silhouettes(points, counts, run)
+    is_open = np.array([not _is_core_and_tail(points, codes) for codes in cuts])
+    if (observed[is_open] >= STRONG_SILHOUETTE).any():
         return True
+    is_open &= counts <= max(len(points) // _LEAST_MEAN_SIZE, 2)
     spreads = np.linalg.svd(points, compute_uv=False)[: len(points) - 1]
     for draw in generator.uniform, generator.normal:
-        chance = np.empty(_REFERENCES)
+        chance = np.full((_REFERENCES, len(counts)), np.nan)
         for turn in range(_REFERENCES):
+            if not is_open.any():
+                return False
             values = draw(size=(len(points), len(spreads)))
             reference = np.linalg.qr(values - values.mean(axis=0)).Q * spreads
-            chance[turn] = _tightness(reference, [k], run)[0]
-            if chance[turn] >= tightness:
-                return False
-        if tightness - chance.mean() < max(_LEAST_EXCESS, _LEAST_DEVIATIONS * chance.std(ddof=1)):
-            return False
-    return True
+            chance[turn, is_open] = _ward_silhouettes(reference, counts[is_open], run)[1]
+            is_open &= observed > chance[turn]
+        # So few draws can understate their spread, which is seldom below this.
+        least_spread = _LEAST_SPREAD * np.sqrt(np.abs(chance.mean(axis=0)) / len(points))
+        spread = np.maximum(chance.std(axis=0, ddof=1), least_spread)
+        excess = observed - chance.mean(axis=0)
+        is_open &= excess > np.maximum(_LEAST_DEVIATIONS * spread, _LEAST_EXCESS)
+    return bool(is_open.any())
 
 
 def _is_core_and_tail(points: Array, codes: Array) -> bool:
@@ -98,17 +101,10 @@ def _is_core_and_tail(points: Array, codes: Array) -> bool:
     return bool(is_small or spread > _MOST_RELATIVE_SPREAD * core_spread)
 
 
-def _tightness(points: Array, counts: Sequence[int], run: Run) -> Array:
-    """Return the silhouette of each cut's middling cluster, which a tight core among stray rows
-    does not raise."""
-    cuts = ward_cuts(points, run)(counts)
+def _ward_silhouettes(points: Array, counts: Array, run: Run) -> tuple[list[Array], Array]:
+    cuts = ward_cuts(points, run)(counts.tolist())
     widths = silhouettes_of(measure(points, "euclidean", {}, run), cuts, np.ones(len(points)), run)
-    tightness = np.empty(len(cuts))
-    for at, (codes, rows) in enumerate(zip(cuts, widths)):
-        sizes = np.bincount(codes)
-        means = np.bincount(codes, rows) / sizes
-        tightness[at] = np.sort(means)[(len(sizes) - 1) // 2]
-    return tightness
+    return cuts, np.mean(widths, axis=1)
 
 
 def ward_cuts(points: Array, run: Run) -> Cuts:

@@ -14,38 +14,46 @@ from .labels import members_of
 from .scores import row_squares
 
 _LEAST_ROWS = 3  # fewer have no density
-_LEAST_EVIDENCE = 2.5  # a log-likelihood ratio, less the allowance for searching
+_MOST_STRAY = 0.2  # the share of rows in smaller clusters
 _ROWS_PER_AXIS = 20  # with fewer, some direction parts any two sets of rows
-_CORE_MARGIN = 0.15  # the share of a cluster on either side of its core
+_WITHIN_TUBE = 0.95  # the share of either cluster
+_CORE_MARGINS = (0.04, 0.2)  # shares of a cluster that lie on either side of a core
 _NARROWEST_CORE = 1e-3  # of the valley, so that equal rows are not infinitely dense
+_EVIDENCE_AMONG_MANY = 2.3
 
 
 def finest_apart(coordinates: Array, counts: Sequence[int], cuts: Sequence[Array]) -> int:
     """Return the count whose cut has the most clusters that stand apart from their nearest
-    neighbour, less those that do not. It is 1 if no cut has more than one to spare."""
-    known: dict[tuple[int, ...], bool] = {}
-    centres: dict[tuple[int, ...], Array] = {}
-    best, best_score = 1, 1
+    neighbour, less those that do not. It is 1 if in no cut nearly all do."""
+    evidence: dict[tuple[int, int], float] = {}
+    centres: dict[int, Array] = {}
+    best, best_score, squares = 1, 1, row_squares(coordinates)
     for k, codes in zip(counts, cuts):
         groups = [rows for rows in members_of(codes) if len(rows) >= _LEAST_ROWS]
-        if len(groups) <= best_score:
+        if len(groups) <= best_score or sum(map(len, groups)) < (1 - _MOST_STRAY) * len(codes):
             continue
-        keys = [(hash(rows.tobytes()), len(rows)) for rows in groups]
+        keys = [hash(rows.tobytes()) for rows in groups]
         for key, rows in zip(keys, groups):
             if key not in centres:
                 centres[key] = coordinates[rows].mean(axis=0)
-        score = len(groups)
+        score, needed = len(groups), _evidence_needed(groups)
         for a, b in enumerate(_nearest_others(np.array([centres[key] for key in keys]))):
-            pair = min(keys[a], keys[b]) + max(keys[a], keys[b])
-            if pair not in known:
-                ends = _along_best_axis(coordinates[groups[a]], coordinates[groups[b]])
-                known[pair] = valley_evidence(*ends) > _LEAST_EVIDENCE
-            score -= 2 * (not known[pair])
-            if score <= best_score:
+            pair = min(keys[a], keys[b]), max(keys[a], keys[b])
+            if pair not in evidence:
+                evidence[pair] = _evidence_between(coordinates, squares, groups[a], groups[b])
+            score -= 2 * (evidence[pair] < needed)
+            if score <= max(best_score, len(groups) / 2):
                 break
         else:
             best, best_score = k, score
     return best
+
+
+def _evidence_needed(groups: Sequence[Array]) -> float:
+    """A lone valley must beat 99 in 100 of uniform tables. Several vouch for one another."""
+    if len(groups) > 2:
+        return _EVIDENCE_AMONG_MANY
+    return min(0.8 * math.log(sum(map(len, groups))) - 0.5, 4.5)
 
 
 def _nearest_others(centres: Array) -> list[int]:
@@ -55,37 +63,53 @@ def _nearest_others(centres: Array) -> list[int]:
     return nearest
 
 
-def _along_best_axis(first: Array, second: Array) -> tuple[Array, Array]:
-    """Project on Fisher's discriminant, within as many principal axes as the rows can support."""
-    both = np.concatenate([first, second])
-    both -= both.mean(axis=0)
-    variances, axes = np.linalg.eigh(both.T @ both)
-    kept = slice(-max(len(both) // _ROWS_PER_AXIS, 1), None)
-    difference = (second.mean(axis=0) - first.mean(axis=0)) @ axes[:, kept]
-    floor = 1e-3 * variances[-1] + np.finfo(float).tiny
-    along = both @ (axes[:, kept] @ (difference / (variances[kept] + floor)))
-    return np.sort(along[: len(first)]), np.sort(along[len(first) :])
+def _evidence_between(coordinates: Array, squares: Array, first: Array, second: Array) -> float:
+    """Look along a tube through both clusters, at all the rows in it: two pieces of one cloud may
+    touch by a narrow neck, but other pieces then fill the space around it."""
+    origin = coordinates[first].mean(axis=0)
+    step = coordinates[second].mean(axis=0) - origin
+    direction = _discriminant(coordinates[np.concatenate([first, second])], step)
+    if not step @ direction > 0:
+        return -math.inf
+    axes = np.array([direction / (step @ direction), step, origin])
+    along, on_step, on_origin = axes @ coordinates.T - (axes @ origin)[:, None]
+    aside = squares - 2 * on_origin - along * (2 * on_step - along * (step @ step))
+    radii = [np.sort(aside[rows])[int(_WITHIN_TUBE * len(rows))] for rows in (first, second)]
+    inside = aside <= min(radii)
+    inside[first], inside[second] = aside[first] <= radii[0], aside[second] <= radii[1]
+    low, high = (np.sort(along[rows[inside[rows]]]) for rows in (first, second))
+    return _valley_evidence(low, high, np.sort(along[inside]))
 
 
-def valley_evidence(low: Array, high: Array) -> float:
-    """Return the evidence that sorted values are sparser somewhere between the two groups than in
-    the core of either. Density is compared as the number of spacings in a length."""
-    values = np.sort(np.concatenate([low, high]))
+def _discriminant(rows: Array, step: Array) -> Array:
+    """Return Fisher's direction, within as many principal axes as the rows can support."""
+    rows = rows - rows.mean(axis=0)
+    variances, axes = np.linalg.eigh(rows.T @ rows)
+    kept = slice(-max(len(rows) // _ROWS_PER_AXIS, 1), None)
+    floor = 1e-3 * variances[-1] or 1.0
+    return axes[:, kept] @ (step @ axes[:, kept] / (variances[kept] + floor))
+
+
+def _valley_evidence(low: Array, high: Array, values: Array) -> float:
+    """Return the evidence that `values` are sparser somewhere between two groups of them than in
+    the core of either: a log-likelihood ratio, less an allowance for the search. All are sorted."""
     between = values[(values >= low[len(low) // 2]) & (values <= high[(len(high) - 1) // 2])]
-    cores = []
-    for group in low, high:
-        margin = int(_CORE_MARGIN * len(group))
-        start, stop = group[margin], group[-1 - margin]
-        spacings = values.searchsorted(stop, "right") - values.searchsorted(start) - 1
-        cores.append((int(spacings), float(stop - start)))
+    sides = [[_core(group, margin, values) for margin in _CORE_MARGINS] for group in (low, high)]
     evidence, spacings = -math.inf, 1
     while spacings < len(between):
         length = float((between[spacings:] - between[:-spacings]).max())
         if length > 0:
-            ratio = min(_likelihood_ratio(spacings, length, *core) for core in cores)
+            ratio = min(max(_likelihood_ratio(spacings, length, *core) for core in cores) for cores in sides)
             evidence = max(evidence, ratio - math.log((len(between) - 1) / spacings))
         spacings *= 2
     return evidence
+
+
+def _core(group: Array, margin: float, values: Array) -> tuple[int, float]:
+    """Return the number of spacings in the middle of a group, and their length."""
+    skipped = int(margin * len(group))
+    start, stop = group[skipped], group[-1 - skipped]
+    return int(values.searchsorted(stop, "right") - values.searchsorted(start)) - 1, stop - start
 
 
 def _likelihood_ratio(count: int, length: float, core_count: int, core_length: float) -> float:
