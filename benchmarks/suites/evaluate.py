@@ -87,7 +87,11 @@ CASES = [
         "profile, 1M x 10",
         lambda: (pd.DataFrame(mixture(1_000_000, 10)), np.arange(1_000_000) % 8),
         lambda given: lw.profile(*given),
-        {"pandas' means and spreads": lambda given: given[0].groupby(given[1]).agg(["mean", "std"])},
+        {
+            "pandas' means and spreads": lambda given: (
+                given[0].groupby(given[1]).agg(["mean", "std"])
+            )
+        },
         None,
     ),
     _bootstrap(64, 6830, "correlation"),

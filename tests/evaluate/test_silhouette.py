@@ -43,6 +43,15 @@ def test_matrices_sparse_rows_and_mixed_tables(n, max_memory):
         assert_allclose(found, silhouettes(squareform(distances), labels), atol=1e-12)
 
 
+@pytest.mark.parametrize("apart", [1, 1e7])
+def test_wide_rows_with_repeats_and_tight_clusters(apart):
+    X, labels = table(700, columns=100)
+    X += apart * labels[:, None] // 2
+    X[10:20] = X[:10]
+    expected = silhouettes(squareform(lw.pdist(X)), labels)
+    assert_allclose(lw.silhouette_samples(X, labels), expected, atol=1e-10)
+
+
 def test_many_blocks_match_scikit_learn_on_any_number_of_threads():
     X, labels = table(5000)
     one, three = (lw.silhouette_samples(X, labels + 1, n_jobs=jobs) for jobs in (1, 3))

@@ -19,7 +19,7 @@ _FIRST_SURVEY = 24
 _ROWS_PER_SURVEYED_CLUSTER = 25
 _MOST_CLUSTERS = 500
 _CLEAR_PEAK = 1.1  # of Calinski-Harabasz, over its value at half as many clusters again
-_CLEAR_JUMP = 2.0  # of single linkage's height
+_CLEAR_JUMP = 2.0  # from one k to the next, in that score or in single linkage's height
 _LEAST_SHARE = 0.02
 _PARSIMONY = 0.07  # twice the clusters must raise the silhouette by a twentieth
 _LEAST_MEAN_SIZE = 5  # smaller clusters have good silhouettes by chance, though not strong ones
@@ -118,7 +118,8 @@ def _survey(coordinates: Array, cuts: Cuts, most: int) -> tuple[int, int]:
         apart, peak = finest_apart(coordinates, counts.tolist(), labels), int(ratios.argmax()) + 1
         if _beyond(apart) <= reach or reach == most:
             is_clear = ratios[peak - 1] > _CLEAR_PEAK * ratios[min(3 * peak // 2, reach - 1)]
-            return apart, peak if is_clear else 1
+            is_sharp = ratios[peak - 1] > _CLEAR_JUMP * ratios[peak - 2]
+            return apart, peak if is_clear or is_sharp else 1
         reach = min(most, 2 * reach)
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from .._runtime.kernel import Array, kernel
 from .._runtime.lanes import WIDTH, load, multiply_add, spread, total
 from .._runtime.run import Run, spans, spans_by_work
-from ..distance.formulas import SquaredEuclidean
+from ..distance.formulas import Euclidean, SquaredEuclidean
 from ..distance.measure import Distances, PointDistances
 from ..distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile, point_pairs
 from ..distance.pairwise import condensed_matrix
+from .products import LEAST_COLUMNS, sums_by_products
 
 # Up to here a tree has compiled the matrix of distances, and NumPy can do the rest.
 MOST_ROWS_FOR_MATRIX = 400
@@ -39,6 +40,14 @@ def distance_sums(distances: Distances, codes: Array, weights: Array, run: Run) 
     n, k = distances.n, int(codes.max()) + 1
     if n <= MOST_ROWS_FOR_MATRIX:
         return indicator(codes, weights, k) @ square_matrix(distances, run)
+    if isinstance(distances, PointDistances) and isinstance(distances.formula, Euclidean):
+        is_wide = distances.points.shape[1] >= max(LEAST_COLUMNS, k)
+        table = indicator(codes, weights, k) if is_wide else None
+        if (
+            table is not None
+            and (sums := sums_by_products(distances.points, table, run)) is not None
+        ):
+            return sums
     sums, members, pairs = np.zeros((k, n)), _members(codes, weights), distances.pairs
     side = min(math.isqrt(_WORK_PER_BLOCK // distances.work_per_pair), n // _LEAST_BLOCKS)
     unit = TILE_COLUMNS if side > TILE_COLUMNS else TILE_ROWS

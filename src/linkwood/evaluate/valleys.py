@@ -99,7 +99,9 @@ def _valley_evidence(low: Array, high: Array, values: Array) -> float:
     while spacings < len(between):
         length = float((between[spacings:] - between[:-spacings]).max())
         if length > 0:
-            ratio = min(max(_likelihood_ratio(spacings, length, *core) for core in cores) for cores in sides)
+            ratio = min(
+                max(_likelihood_ratio(spacings, length, *core) for core in cores) for cores in sides
+            )
             evidence = max(evidence, ratio - math.log((len(between) - 1) / spacings))
         spacings *= 2
     return evidence
