@@ -91,7 +91,7 @@ def test_compare_scores_against_a_column_that_it_does_not_cluster(run):
         ("ward", 1),
         ("kmeans", 1),
     ]
-    assert {"ward", "kmeans"} <= texts_in("c.svg")
+    assert {"(the truth)", "ward", "kmeans"} <= texts_in("c.svg")
 
 
 def test_a_refusal_does_not_stop_the_rest(run):

@@ -77,6 +77,11 @@ def test_a_large_tree_folds_into_counted_wedges_and_a_small_file():
     assert sorted(tip_sizes(ax)) == sorted(np.bincount(tree.cut(40)))
 
 
+def test_many_like_clusters_fold_into_the_top_of_the_tree():
+    tree = random_tree(5000)
+    assert sorted(tip_sizes(lw.plot.dendrogram(tree, 900))) == sorted(np.bincount(tree.cut(40)))
+
+
 def test_large_clusters_stay_apart_among_many_outliers():
     rng = np.random.default_rng(0)
     values = np.r_[rng.uniform(0, 1, 500), rng.uniform(3, 4, 400), 10 + np.arange(300) ** 2 * 5]

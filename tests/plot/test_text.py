@@ -91,10 +91,11 @@ def test_without_a_font_there_is_one_message(picture, no_system_fonts):
     assert "□□" in [text.get_text() for text in shown(figure.findobj(Text))]
 
 
-def test_a_title_and_names_share_that_message(no_system_fonts, tmp_path):
-    path, tree = tmp_path / "tree.png", lw.agglomerate(table(CHINESE))
+def test_the_parts_of_a_file_share_that_message(no_system_fonts, tmp_path):
+    path, frame = tmp_path / "peaks.png", table(CHINESE).iloc[:, :2]
+    model = lw.DensityPeaks(2).fit(frame)
     with pytest.warns(UserWarning, match="Install") as caught, path.open("wb") as file:
-        picture_writer(path, tree, None, None, title="城市.csv")(file)
+        picture_writer(path, model, frame, model.labels_)(file)
     assert len(caught) == 1
     assert not pyplot.get_fignums()
 

@@ -144,6 +144,7 @@ def _result_lines(result: "Comparison", has_truth: bool) -> list[str]:
 def _gallery_lines(results: Mapping[str, "Comparison"]) -> list[str]:
     from .layout import aligned
 
+    results = {title: each for title, each in results.items() if each.truth.any()}  # not the noise
     runs = zip(*(result.runs for result in results.values()))
     rows = [[each[0].name, *(_score(run.agreement) for run in each)] for each in runs]
     table = aligned([["algorithm", *(title.split()[0] for title in results)], *rows], "<>")
@@ -158,7 +159,7 @@ def _messages(runs: Sequence["Outcome"]) -> list[str]:
     by_message: dict[str, dict[str, Any]] = {}
     for run in runs:
         if run.message:
-            by_message.setdefault(run.message, {})[run.name] = None
+            by_message.setdefault(run.message.removeprefix(f"{run.name} "), {})[run.name] = None
     return [f"{', '.join(names)}: {printable(message)}" for message, names in by_message.items()]
 
 

@@ -42,14 +42,14 @@ def picture_writer(
     labels: Array | None,
     *,
     metric: Any = None,
+    k: int | None = None,
     height: float | None = None,
-    title: str | None = None,
 ) -> Callable[[BinaryIO], None]:
     """Return what writes the picture that suits a Tree, a fitted estimator or (None) labels."""
 
     def draw() -> Any:
         from .overview import overview
 
-        return overview(result, data, labels, metric, height, title)
+        return overview(result, data, labels, metric, k, height)
 
     return figure_writer(path, draw)

@@ -47,7 +47,10 @@ def fold_top(tree: Tree, labels: Array, tips: int) -> Folded:
     if len(borders) and urgency[borders].min() <= len(merges) - tips:
         sizes = np.diff(np.r_[-1, borders, len(merges)])
         sizes[ordered[np.r_[0, borders + 1]] < 0] = 0
-        urgency[borders] = len(merges) + np.maximum(sizes[:-1], sizes[1:])
+        if 2 * np.count_nonzero(sizes) > tips:  # where none stands out, the top says more
+            sizes[2 * tips * sizes < tree.n_leaves] = 0
+        beside = np.maximum(sizes[:-1], sizes[1:])
+        urgency[borders[beside > 0]] = len(merges) + beside[beside > 0]
     is_open = np.zeros(len(merges), bool)
     is_open[np.argpartition(-urgency, tips - 1)[: tips - 1]] = True
     return _fold(tree, ordered, merges, is_open)

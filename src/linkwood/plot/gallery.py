@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -41,14 +42,17 @@ def compare(comparison: Any = None, *, figure: Figure | None = None, **options: 
         return _draw_rows(comparison, figure)
 
     projection, runs = project(comparison.data, comparison.metric), comparison.runs
-    across = min(len(runs), math.ceil((1.6 * len(runs)) ** 0.5))
-    down = math.ceil(len(runs) / across)
+    if comparison.truth is not None:
+        classes = pd.factorize(np.asarray(comparison.truth, object))[0]
+        runs = [comparing.Outcome("(the truth)", classes), *runs]
+    down = round((len(runs) / 1.9) ** 0.5)
+    across = math.ceil(len(runs) / down)
     figure = figure or new_figure(max(across * _PANEL, 6), down * _PANEL + 0.3)
     for place, run in enumerate(runs, start=1):
         ax = figure.add_subplot(down, across, place)
         _draw_panel(ax, projection.points, run, explain=True)
         write(ax.set_title("", fontsize="medium"), run.name)
-        ax.set_xlabel(_findings(run), fontsize="x-small", color=TRUNK)
+        ax.set_xlabel(_findings(run), fontsize="small", color=TRUNK)
     caption = figure.supxlabel("", fontsize="small", color=TRUNK)
     write(caption, "across: {};  up: {}".format(*projection.axes))
     return figure
@@ -96,10 +100,10 @@ def _draw_panel(ax: Axes, points: Array, run: Any, explain: bool) -> None:
 
 
 def _findings(run: Any) -> str:
-    if run.labels is None:
+    if run.clusters is None:
         return ""
     counts = [f"{run.clusters:,} cluster{'s' * (run.clusters != 1)}"]
     counts += [f"{run.noise:.0%} noise" if run.noise >= 0.01 else "<1% noise"] * (run.noise > 0)
     scores = {"silhouette": run.silhouette, "agreement": run.agreement}
-    known = [f"{name} {score:.2f}" for name, score in scores.items() if not math.isnan(score)]
+    known = [f"{name} {score:z.2f}" for name, score in scores.items() if not math.isnan(score)]
     return ", ".join([*counts, duration(run.seconds)]) + "\n" + ", ".join(known)

@@ -98,7 +98,7 @@ def lay_out(
     for (artist, _, _), (x, y) in zip(keys, places):
         x, y = x + left + width + right + _MARGIN, y + min(top, size[1] - keys_height)
         if isinstance(artist, Legend):
-            artist.set_bbox_to_anchor(box(x, y, 0, 0))
+            artist.set_bbox_to_anchor(box(x, y, 0, 0), figure.transFigure)
         else:
             artist.set_position(box(x + 0.06, y + 0.24, _SCALE_WIDTH, 0.13))
     for axis, side, names, length in (

@@ -21,7 +21,7 @@ from ..tree.text import printable
 from .canvas import colours_of, current, size_in_points
 from .fonts import families_for
 
-SMALLEST_PITCH = 8.0  # in points: names any closer could not be read
+SMALLEST_PITCH = 7.0  # in points: names any closer could not be read
 _LONGEST_NAME, _LONGEST_TITLE = 44, 90
 _MOST_BADGES = 150
 _FINEST_ROUNDING_DPI = 100  # above it, names keep one size, and so the room measured for them
@@ -95,9 +95,7 @@ def name_ticks(axis: Axis, names: Iterable[Any], most_skipped: float = math.inf)
     locator = NameLocator(axis, texts, style, most_skipped)
     axis.set_major_locator(locator)
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(
-        FuncFormatter(lambda at, _: texts[round(at)] if 0 <= round(at) < len(texts) else "")
-    )
+    axis.set_major_formatter(FuncFormatter(locator.name_at))
     axis.set_tick_params(length=0, pad=3)
     return locator
 
@@ -110,8 +108,11 @@ class NameLocator(Locator):
     ) -> None:
         self._axis, self._style, self._most_skipped = axis, style, most_skipped
         self._is_across = axis is axis.axes.xaxis
-        self._count, self._size = len(texts), tick_size()
+        self._texts, self._size = texts, tick_size()
         self._width, self._height = extent(axis.figure, texts, style)
+
+    def name_at(self, place: float, _: object = None) -> str:
+        return self._texts[round(place)] if 0 <= round(place) < len(self._texts) else ""
 
     def depth(self, pitch: float) -> float:
         """Return the room, in points, that the names take beside an axis with this pitch."""
@@ -123,7 +124,7 @@ class NameLocator(Locator):
         low, high = sorted(self._axis.get_view_interval())
         length = size_in_points(self._axis.axes)[0 if self._is_across else 1]
         step, size, is_turned = self._fit(max(length, 1) / (high - low), self._axis.figure.dpi)
-        first, last = max(math.ceil(low), 0), min(math.floor(high), self._count - 1)
+        first, last = max(math.ceil(low), 0), min(math.floor(high), len(self._texts) - 1)
         places = list(range(first, last + 1, step)) if step else []
         for tick in self._axis.get_major_ticks(len(places)):
             for label in tick.label1, tick.label2:

@@ -1,5 +1,6 @@
 """The colour of each cluster, which is the same in every picture and in the report."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -28,7 +29,7 @@ def cluster_rgb(k: int) -> Array:
     """Return the same colours as rows of three bytes."""
     colours = _spread(min(k, _MOST_SPREAD))
     if k <= _MOST_SPREAD:
-        return colours
+        return colours.copy()
     places = np.arange(k + 2) * _STRIDE % _LEVELS**3
     further = np.column_stack(np.unravel_index(places, (_LEVELS,) * 3)) + _LOWEST
     taken = np.vstack([colours, _bytes(NOISE[1:] + TRUNK[1:])])
@@ -41,6 +42,7 @@ def _bytes(digits: str) -> Array:
     return np.array(bytearray.fromhex(digits), np.uint8).reshape(-1, 3)
 
 
+@functools.cache
 def _spread(k: int) -> Array:
     """After the first colours, take each time the one that looks least like those before it."""
     colours = _bytes(_FIRST)
