@@ -8,6 +8,7 @@ from scipy.spatial.distance import squareform
 
 import linkwood as lw
 from linkwood.plot.folding import fold_evenly, fold_top
+from linkwood.plot.overview import overview
 from linkwood.plot.palette import NOISE, cluster_colours
 
 
@@ -50,6 +51,14 @@ def test_the_cut_line_gives_the_same_cut():
     assert (tree.cut(height=level) == tree.cut(5)).all()
     assert lw.plot.dendrogram(tree, height=2.5).lines[0].get_ydata()[0] == 2.5
     assert not lw.plot.dendrogram(tree).lines
+
+
+@pytest.mark.parametrize(("k", "min_size"), [(2, 1), (12, 1), (12, 4), (40, 1)])
+def test_a_files_cut_line_gives_its_labels(k, min_size):
+    tree = random_tree(40)
+    labels = tree.cut(k, min_size=min_size)
+    level = overview(tree, None, labels, None, None).lines[0].get_ydata()[0]
+    assert (tree.cut(height=level, min_size=min_size) == labels).all()
 
 
 def test_small_clusters_are_grey():

@@ -95,6 +95,14 @@ def test_a_given_tree_is_matched_by_name(frame):
     assert bars(given) == bars(built)
 
 
+def test_names_of_several_levels(frame):
+    frame.index = pd.MultiIndex.from_product([range(6), ["a", "b"]])
+    kinds = pd.Series(["x", "y"] * 6, frame.index)
+    drawn = lw.plot.heatmap(frame, row_annotations=kinds[::-1])
+    assert levels(drawn) == list(kinds.iloc[drawn.row_order])
+    assert_array_equal(lw.plot.heatmap(frame, row_tree=drawn.row_tree).row_order, drawn.row_order)
+
+
 def test_distances_and_sparse_rows(frame):
     distances = pdist(frame)
     drawn = lw.plot.heatmap(distances, "average", "precomputed")

@@ -121,7 +121,7 @@ def _read(path: Path | None) -> dict[str, "pd.Series"]:
 
     if path is None:
         return {}
-    names, *columns = load_table(path, header=1).columns
+    names, *columns = load_table(path).columns
     if not columns:
         raise ValueError(f"{str(path)!r} needs a column of names, and annotations beside it")
     return {each.name: values_of(each).set_axis(names.text().to_pylist()) for each in columns}

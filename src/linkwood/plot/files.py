@@ -42,7 +42,6 @@ def picture_writer(
     labels: Array | None,
     *,
     metric: Any = None,
-    k: int | None = None,
     height: float | None = None,
 ) -> Callable[[BinaryIO], None]:
     """Return what writes the picture that suits a Tree, a fitted estimator or (None) labels."""
@@ -50,6 +49,6 @@ def picture_writer(
     def draw() -> Any:
         from .overview import overview
 
-        return overview(result, data, labels, metric, k, height)
+        return overview(result, data, labels, metric, height)
 
     return figure_writer(path, draw)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -89,7 +88,8 @@ def _draw_panel(ax: Axes, points: Array, run: Any, explain: bool) -> None:
     ax.spines[:].set(color=NOISE, linewidth=0.6, visible=True)
     if run.labels is not None:
         draw_dots(ax, points, np.asarray(run.labels))
-        setp(ax.collections, rasterized=True)  # so many panels would make a vector file huge
+        for dots in ax.collections:
+            dots.set_rasterized(True)  # so many panels would make a vector file huge
         fit_aspect(ax, points)
         return
     lines = textwrap.wrap(run.message, 36, max_lines=8, placeholder=" …") if explain else []

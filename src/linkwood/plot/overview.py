@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from .._runtime.kernel import Array
@@ -17,10 +18,10 @@ def overview(
     data: Any,
     labels: Array | None,
     metric: Any,
-    k: int | None,
     height: float | None,
 ) -> Axes:
     if isinstance(result, Tree):
+        k = None if labels is None or height is not None else _count(result, labels)
         ax = dendrogram(result, k, height=height, labels=labels)
     elif hasattr(result, "rho_") or hasattr(result, "reachability_"):
         beside, ax = new_figure(13, 5.2).subplots(1, 2)
@@ -29,3 +30,11 @@ def overview(
     else:
         ax = scatter(data, labels if result is None else result, metric=metric)
     return ax
+
+
+def _count(tree: Tree, labels: Array) -> int:
+    """Return the greatest k whose cut leaves the clusters whole. Small ones may be labelled -1."""
+    ordered, starts = labels[tree.order], tree._layout.start
+    first, last = ordered[starts], ordered[starts + tree.linkage[:, 3].astype(np.int64) - 1]
+    is_inside = ((first == last) & (first >= 0))[np.argsort(tree._ceilings, kind="stable")]
+    return tree.n_leaves - 1 - int(np.flatnonzero(is_inside).max(initial=-1))
