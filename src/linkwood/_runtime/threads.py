@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 from .container import cpu_quota
@@ -40,6 +41,20 @@ def usable_cores() -> int:
     return math.ceil(min(cores or 1, _quota()))
 
 
+class _StopCompiling(event.Listener):
+    """Ctrl-C reaches only the main thread, which would wait seconds for a helper to compile."""
+
+    def __init__(self, threads: set[int]) -> None:
+        self._threads = threads
+
+    def on_start(self, compiler_pass: event.Event) -> None:
+        if threading.get_ident() in self._threads:
+            raise KeyboardInterrupt
+
+    def on_end(self, compiler_pass: event.Event) -> None:
+        """The next pass is soon enough."""
+
+
 def run_tasks(
     work: Callable[..., Any],
     tasks: Sequence[tuple[Any, ...]],
@@ -68,12 +83,21 @@ def run_tasks(
 
     def help_out(at_work: threading.Lock) -> None:
         with at_work:
+            helping.add(threading.get_ident())
             try:
                 work_through(lambda _: None)
             except BaseException as error:
                 errors.append(error)
+            helping.remove(threading.get_ident())
+
+    def wait_for_helpers() -> None:
+        waiting.clear()
+        for at_work in helpers:
+            with at_work:  # one that starts later finds nothing to do
+                pass
 
     errors: list[BaseException] = []
+    helping: set[int] = set()
     helpers = [threading.Lock() for _ in range(min(threads, len(tasks)) - 1)]
     try:
         # No thread starts once the main one has ended, or at a limit. Fewer will do.
@@ -81,11 +105,11 @@ def run_tasks(
             for at_work in helpers:
                 _pool.submit(help_out, at_work)
         work_through(on_started)
-    finally:
-        waiting.clear()
-        for at_work in helpers:
-            with at_work:  # one that starts later finds nothing to do
-                pass
+        wait_for_helpers()
+    except BaseException:
+        with event.install_listener("numba:run_pass", _StopCompiling(helping)):
+            wait_for_helpers()
+        raise
     if errors:
         raise errors.pop(0)
     return results
