@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import math
 import warnings
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -156,10 +157,12 @@ def far_outlier(far, trial):
     rows, truth = np.vstack([trial.rows, np.full(trial.shape[1], far)]), groups(*trial.shape)[1]
     rows = np.roll(rows, 1, axis=0)
     outcome = trial.run(rows, GROUPS + (not trial.algorithm.sheds_outliers))
-    if trial.name == "pdist":
-        assert_allclose(outcome.lengths, distance.pdist(rows), rtol=1e-13)
-    elif trial.name == "cdist":
-        assert_allclose(outcome.lengths, distance.cdist(rows, rows[:200]).ravel(), rtol=1e-13)
+    if outcome.labels is None:
+        expected = distance.cdist(rows, rows[:200])
+        expected[:, 0] = [math.dist(rows[0], row) for row in rows]  # which does not overflow
+        expected[0] = expected[:200, 0]
+        whole = distance.squareform(outcome.lengths) if trial.name == "pdist" else outcome.lengths
+        assert_allclose(whole.reshape(len(rows), -1)[:, :200], expected, rtol=1e-13)
     elif trial.name == "CLARANS":  # its random swaps need not try the outlier, but mix no groups
         assert len(set(zip(outcome.labels[1:], truth))) == len(set(outcome.labels[1:]))
     else:
@@ -169,6 +172,17 @@ def far_outlier(far, trial):
             assert_allclose(outcome.lengths[:-1], plain_outcome(trial).lengths, rtol=1e-9)
 
 
+def outlier_beyond_squares(trial):
+    """The squares of the other gaps, beside that of this one, are too small for float64."""
+    try:
+        far_outlier(1e300, trial)
+    except ValueError as error:
+        refusal = str(error)
+    else:
+        return
+    assert "float64" in refusal
+
+
 INPUTS = {
     "plain": plain,
     "no rows": no_rows,
@@ -176,6 +190,7 @@ INPUTS = {
     "two rows": partial(few_rows, 2),
     "equal rows": equal_rows,
     "constant column": partial(as_plain, lambda rows: np.insert(rows, 1, 0.1, axis=1)),
+    "large constant column": partial(as_plain, lambda rows: np.insert(rows, 1, 1.1e18, axis=1)),
     "NaN": partial(refused_cell, np.nan),
     "infinity": partial(refused_cell, -np.inf),
     "integers": partial(as_plain, lambda rows: (rows / STEP).astype(np.uint32), unit=1 / STEP),
@@ -186,6 +201,7 @@ INPUTS = {
     "offset": partial(as_plain, lambda rows: rows + 1e9),
     "outlier": partial(far_outlier, 1e9),
     "remote outlier": partial(far_outlier, -1e100),
+    "outlier beyond the range of squares": outlier_beyond_squares,
     "strided": partial(as_plain, strided),
     "Fortran": partial(as_plain, np.asfortranarray),
     "read-only": partial(as_plain, read_only),
@@ -196,7 +212,10 @@ INPUTS = {
 
 
 # These are refused or converted before any engine is chosen.
-ONLY_SMALL = ("no rows", "one row", "two rows", "integers", "big-endian", "pandas", "Polars")
+ONLY_SMALL = (
+    *("no rows", "one row", "two rows", "integers", "big-endian", "pandas", "Polars"),
+    *("large constant column", "outlier beyond the range of squares"),  # and these are slow
+)
 
 
 def trials():
@@ -210,6 +229,13 @@ def trials():
 @pytest.mark.parametrize(("trial", "hardship"), list(trials()))
 def test_right_result_or_clear_error(trial, hardship):
     INPUTS[hardship](trial)
+
+
+@pytest.mark.parametrize("far", [1e3, -1e38])
+def test_an_outlier_does_not_change_the_automatic_number_of_density_peaks(far):
+    rows, truth = groups(*SHAPES["long"])
+    labels = lw.DensityPeaks().fit_predict(np.vstack([rows, [far, far]]))
+    assert same_partition(labels[:-1], truth)
 
 
 def test_every_estimator_is_in_the_table():

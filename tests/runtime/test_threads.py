@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core import event
 
 from linkwood._runtime.run import Run, spans, spans_by_work
 from linkwood._runtime.threads import usable_cores
@@ -53,6 +54,24 @@ def test_an_error_stops_the_work_and_leaves_none_running(error, in_caller):
     with pytest.raises(error, match="from a task"):
         Run(2).map(work, TASKS)
     assert len(finished) == len(started) - 1 < len(TASKS) - 1
+
+
+def test_an_interrupt_does_not_wait_for_a_helper_to_compile():
+    caller, compiling, finished = threading.get_ident(), threading.Event(), []
+
+    def work():
+        if threading.get_ident() == caller:
+            compiling.wait(20)
+            raise KeyboardInterrupt
+        compiling.set()
+        for _ in range(2000):
+            with event.trigger_event("numba:run_pass"):
+                time.sleep(0.01)
+        finished.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        Run(2).map(work, [()] * 2)
+    assert not finished
 
 
 def test_calls_may_nest_and_come_from_several_threads():

@@ -76,11 +76,23 @@ def most_prominent(graph: DecisionGraph, count: int | None) -> Array:
     """
     n, delta = len(graph.order), graph.delta[graph.order]
     gamma = graph.rho[graph.order] * (delta / (delta[0] or 1.0))
+    if not count and delta[0]:
+        gamma[0] *= min(_reach_without_outliers(graph) / delta[0], 1.0)
     # Far down the list, products fall away by great factors that say nothing about clusters.
     most = count or min(4 * math.isqrt(n), n // 3) + 1
     leading = np.flatnonzero(gamma >= np.partition(gamma, -most)[-most])
     leading = leading[np.lexsort((-delta[leading], -gamma[leading]))][:most]
     return graph.order[leading[: count or _count_above_gap(gamma[leading])]]
+
+
+def _reach_without_outliers(graph: DecisionGraph) -> float:
+    """Bound the densest row's distance to all that have neighbours, by their paths up to it."""
+    top = graph.order[0]
+    above, length = graph.denser.copy(), graph.delta.copy()
+    above[top], length[top] = top, 0.0
+    while (above != top).any():
+        above, length = above[above], length + length[above]
+    return float(length[graph.rho >= 1].max(initial=0.0)) or np.inf
 
 
 def _count_above_gap(gamma: Array) -> int:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from .._runtime.kernel import Array, kernel
 from .._runtime.lanes import WIDTH
 from .._runtime.run import Run, spans_by_work
+from .._structures.means import weighted_means
 from .._validate import Names, as_numbers, is_sparse, names_of, read_only, refuse_cells
 from ..distance.formulas import SquaredEuclidean
 from ..distance.measure import Distances, PointDistances, measure, measure_across
@@ -116,7 +116,7 @@ class FittedClusters:
     def _least_mean_squares(self, distances: PointDistances, run: Run) -> Array:
         """A mean of squared distances, which cosine's are, needs only a centre and a variance."""
         rows, new_rows = np.split(distances.points, [len(self._labels)])
-        centres = self._means(rows)
+        centres = weighted_means(rows, self._weights, self._labels)
         offsets = centres[self._labels]
         offsets -= rows
         variances = np.bincount(self._labels, self._shares() * np.vecdot(offsets, offsets))
@@ -151,7 +151,7 @@ class FittedClusters:
         """Return the clusters' means, if distances to them say all about the clusters."""
         if self._metric != "euclidean" or is_sparse(data) or "w" in self._options:
             return None
-        centres = self._means(as_numbers(data, Names()))
+        centres = weighted_means(as_numbers(data, Names()), self._weights, self._labels)
         return None if np.isnan(centres).any() else centres
 
     def _measure_spreads(self, data: Any, run: Run) -> Array:
@@ -182,10 +182,6 @@ class FittedClusters:
     def _shares(self) -> Array:
         masses = self._masses[self._labels]
         return np.divide(self._weights, masses, out=np.zeros(len(masses)), where=masses > 0)
-
-    def _means(self, points: Array) -> Array:
-        columns = np.arange(len(self._labels) + 1)
-        return sparse.csc_array((self._shares(), self._labels, columns)) @ points
 
 
 def _given_distances(table: Any, run: Run) -> Distances:

@@ -16,6 +16,7 @@ from ..._distributed.estimator import Distributable
 from ..._runtime.cluster import is_dask
 from ..._runtime.kernel import Array
 from ..._runtime.run import Progress
+from ..._structures.means import weighted_means
 from ..._validate import names_of
 from ...partition.blocks.fitted import distances_by_block
 from ...partition.blocks.points import survey
@@ -25,7 +26,7 @@ from ...partition.means.points import checked_matrix
 from ...tree.tree import Tree
 from ..agglomerative import agglomerate
 from .blocks import merged, summary_of
-from .reassign import labels_through, refined, weighted_means
+from .reassign import labels_through, refined
 from .summary import Summary
 
 _LEAVES = 2500

@@ -4,10 +4,10 @@ import functools
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run
+from ..._structures.means import weighted_means
 from ..._validate import Names
 from ...distance.scale import Extent
 from ...partition.means.fitted import FittedCentres
@@ -36,11 +36,3 @@ def refined(points: Array, weights: Array, labels: Array, run: Run) -> Array:
             break
         labels = moved.astype(np.int64)
     return labels
-
-
-def weighted_means(points: Array, weights: Array, labels: Array) -> Array:
-    """Return the mean of each cluster, leaving out noise."""
-    rows = np.flatnonzero(labels >= 0)
-    totals = np.bincount(labels[rows], weights[rows])
-    shares = weights[rows] / totals[labels[rows]]
-    return coo_array((shares, (labels[rows], rows)), (len(totals), len(points))) @ points

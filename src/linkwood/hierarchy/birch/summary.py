@@ -9,7 +9,7 @@ import numpy as np
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run, spans
 from ..._validate import is_sparse, read_only
-from ...distance.scale import Extent, safe_exponent
+from ...distance.scale import LEAST_FOR_SQUARES, Extent, safe_exponent
 from .nodes import (
     HEIGHT,
     LEAVES,
@@ -49,6 +49,14 @@ class Summary:
             entries = Features(_NO_WEIGHTS, self._scaled(rows[start:stop]), _NO_WEIGHTS)
             self._insert_all(entries, most_leaves, run)
             run.report("Summarising rows", stop / n)
+        if math.ldexp(self.extent.finest, self.exponent) < LEAST_FOR_SQUARES:
+            weight, mean, _ = self.leaves()
+            sizes = np.abs(mean[weight > 1]).max(axis=1)
+            if ((sizes > 0) & (sizes < LEAST_FOR_SQUARES)).any():  # their rows all seemed equal
+                raise ValueError(
+                    "the values range too widely for float64 to hold their squared distances: "
+                    "rescale, or drop the extremes"
+                )
 
     def absorb(self, other: "Summary", most_leaves: int | None, run: Run) -> None:
         """Insert the leaves of a summary of other rows, under the greater of the thresholds."""

@@ -123,7 +123,7 @@ class Cure(Kind):
         saved.integers("representative_labels_", "points", below=saved["points"])
 
     def landmarks(self, clusterer: Any) -> Landmarks:
-        from ...hierarchy.birch.reassign import weighted_means
+        from ..._structures.means import weighted_means
 
         points, labels = clusterer.representatives_, clusterer.representative_labels_
         offsets = points - weighted_means(points, np.ones(len(points)), labels)[labels]
