@@ -165,3 +165,9 @@ def test_a_given_threshold_loses_no_planted_cluster_by_default():
     rows, _, subspaces = planted(10_000, [0.3, 0.2, 0.2], seed=1)
     model = lw.CLIQUE(10, min_density=0.015).fit(rows)
     assert set(subspaces) <= {cluster.dimensions for cluster in model.clusters_}
+
+
+def test_clique_refuses_a_level_of_too_many_subspaces():
+    rows = np.random.default_rng(0).random((40, 1415))
+    with pytest.raises(ValueError, match="would search 1,000,405 subspaces"):
+        lw.CLIQUE(2, min_density=0.1).fit(rows)

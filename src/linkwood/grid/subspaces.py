@@ -18,6 +18,7 @@ Subspace: TypeAlias = tuple[int, ...]
 # Beyond this many candidate subspaces, prune="auto" prunes. A fixed threshold lets many chance
 # subspaces through, but is quick to test; under the default test so many mean redundant columns.
 _MOST_JOINS, _MOST_TESTED_JOINS = 50_000, 1000
+_MOST_SUBSPACES = 1_000_000  # at one level, which then takes minutes
 _LEAST_LIFT = 1.3
 _ADVICE = "Raise min_density, set max_dimensions or prune=True, or use fewer columns."
 
@@ -151,6 +152,11 @@ class Search:
         held = sum(500 + 16 * len(found.keys) for found in self.dense.values())
         size = self.table.intervals.nbytes + held + _joins(level) * (500 + 16 * units)
         self.run.require(size, f"a search of {_joins(level):,} more subspaces", _ADVICE)
+        if _joins(level) > _MOST_SUBSPACES:
+            raise ValueError(
+                f"CLIQUE would search {_joins(level):,} subspaces at one level, and its limit is "
+                f"{_MOST_SUBSPACES:,}. {_ADVICE}"
+            )
 
     def _dense_among(self, candidates: list[Subspace]) -> dict[Subspace, Units]:
         def search(start: int, stop: int) -> list[Units]:
