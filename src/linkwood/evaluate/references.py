@@ -9,13 +9,11 @@ from .._runtime.run import Run
 from ..distance.measure import measure
 from ..hierarchy.agglomerative import linkage
 from .cuts import Cuts, nested_cuts
-from .sampling import sample_of
 from .scores import row_squares, silhouettes_of
-from .sums import MOST_ROWS_FOR_MATRIX, indicator
+from .sums import indicator
 
 _REFERENCES = 10
 _ROWS_IF_COSTLY = 600
-_ROWS_PER_CLUSTER = 25
 _LEAST_MEAN_SIZE = 6
 _LEAST_RELATIVE_SIZE = 0.3
 _MOST_RELATIVE_SPREAD = 3.0
@@ -68,9 +66,7 @@ def ess_of_cuts(points: Array, cuts: Sequence[Array]) -> Array:
 def beats_chance(coordinates: Array, most: int, generator: np.random.Generator, run: Run) -> bool:
     """Say whether some cut of Ward's tree, into at most `most` clusters, has a clearly better
     silhouette than that of uniform rows and of normal rows with the data's covariance."""
-    size = max(MOST_ROWS_FOR_MATRIX, _ROWS_PER_CLUSTER * most)
-    points = coordinates[sample_of(np.arange(len(coordinates)), size, generator)]
-    points, counts = points - points.mean(axis=0), np.arange(2, max(most, 2) + 1)
+    points, counts = coordinates - coordinates.mean(axis=0), np.arange(2, max(most, 2) + 1)
     cuts, observed = _ward_silhouettes(points, counts, run)
     is_open = np.array([not _is_core_and_tail(points, codes) for codes in cuts])
     if (observed[is_open] >= STRONG_SILHOUETTE).any():
