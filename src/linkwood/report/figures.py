@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,24 @@ import numpy as np
 from .. import plot
 from .._runtime.kernel import Array
 
-_INCHES, _DPI = (6.4, 4.4), 200
+_INCHES, _DPI = (7.2, 4.8), 180
+_TIPS = 30
 
 
 def figure_of(result: Any) -> dict[str, str] | None:
     if hasattr(result, "rho_"):
-        return _drawn("Decision graph", plot.decision_graph, result)
+        return _drawn("Decision graph", lambda ax: plot.decision_graph(result, ax=ax))
     if hasattr(result, "reachability_"):
-        return _drawn("Reachability", plot.reachability, result)
-    if leaves := _leaves(result):
-        title, labels = leaves
-        return _drawn(title, plot.dendrogram, result.tree_, labels=labels, max_leaves=50)
-    return None
+        return _drawn("Reachability", lambda ax: plot.reachability(result, ax=ax))
+    if (leaves := _leaves(result)) is None:
+        return None
+    title, labels = leaves
+
+    def draw_tree(ax: Any) -> None:
+        plot.dendrogram(result.tree_, labels=labels, orientation="top", max_leaves=_TIPS, ax=ax)
+        ax.set_xticks([])  # they would count the leaves as rows
+
+    return _drawn(title, draw_tree)
 
 
 def subspaces_of(result: Any) -> list[str]:
@@ -43,11 +50,11 @@ def _leaves(result: Any) -> tuple[str, Array] | None:
     return None
 
 
-def _drawn(title: str, draw: Any, subject: Any, **options: Any) -> dict[str, str]:
+def _drawn(title: str, draw: Callable[[Any], object]) -> dict[str, str]:
     from ..plot.canvas import drawing, new_figure
 
     with drawing(in_pyplot=False):
         figure = new_figure(*_INCHES)
-        draw(subject, ax=figure.add_subplot(), **options)
+        draw(figure.add_subplot())
     figure.savefig(png := io.BytesIO(), format="png", dpi=_DPI)
     return {"title": title, "png": base64.b64encode(png.getvalue()).decode()}

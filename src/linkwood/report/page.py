@@ -29,6 +29,7 @@ from .typical import typical_of
 
 # A tree of so many rows can name them all if it has the page's whole width.
 _NAMED_AT_FULL_WIDTH = range(61, 121)
+_FEW_CLUSTERS = 7
 
 
 def write_report(
@@ -109,6 +110,7 @@ def report_html(
         scatter=content.get("scatter"),
         figure=figure_of(result),
         subspaces=subspaces_of(result),
+        has_few_clusters=grouping.n_groups <= _FEW_CLUSTERS,
         has_profile=table is not None,
         settings=stated_settings(result, metric, settings or {}),
         notes=notes,

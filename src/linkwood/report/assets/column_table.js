@@ -5,7 +5,7 @@ const LEAST_EFFECT_SPAN = 2;
 class ColumnTable {
   constructor(state, profiles) {
     Object.assign(this, { state, profiles });
-    this.pager = new Pager(byId("column-pages"), 14, () => this.draw());
+    this.pager = new Pager(byId("column-pages"), 10, () => this.draw());
   }
 
   draw() {

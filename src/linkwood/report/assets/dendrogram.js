@@ -3,6 +3,7 @@
 const PIXELS_PER_NAME = 10.5;
 const LONGEST_NAME = 118;
 const BAND = 20;
+const UPRIGHT_SCRIPTS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
 
 class Dendrogram {
   constructor(state) {
@@ -14,8 +15,10 @@ class Dendrogram {
 
   draw() {
     const { clientWidth: width, clientHeight: height } = this.picture;
-    if (this.view !== this.state.view || width !== this.width || height !== this.height) {
-      Object.assign(this, { view: this.state.view, width, height });
+    const { view, stretched } = this.state;
+    const frame = { view, width, height, power: stretched ? 0.5 : 1 };
+    if (Object.keys(frame).some((key) => frame[key] !== this[key])) {
+      Object.assign(this, frame);
       this.layOut();
       refill(byId("tree-axis"), this.axis());
     }
@@ -32,6 +35,7 @@ class Dendrogram {
     this.highest = Math.max(0, ...heights.filter(Number.isFinite)) || 1;
     this.ceiling = this.highest * (this.hasInfinity ? 1.22 : 1.08);
     this.ticks = ticks(0, this.highest * 1.05, 8);
+    if (this.power < 1) this.ticks.push(...ticks(0, this.ticks[1].value * 0.6, 2).slice(1));
     this.left = 12 + Math.max(44, ...this.ticks.map(({ text }) => this.widthOf(text)));
     this.right = Math.max(this.width - 4, this.left + 50);
     this.mostNames = Math.floor((this.right - this.left) / PIXELS_PER_NAME);
@@ -63,11 +67,11 @@ class Dendrogram {
 
   y(height) {
     const drawn = height === Infinity ? this.highest * 1.16 : Math.min(height, this.ceiling);
-    return this.bottom - (drawn / this.ceiling) * (this.bottom - this.top);
+    return this.bottom - (drawn / this.ceiling) ** this.power * (this.bottom - this.top);
   }
 
   heightAt(y) {
-    return clamp((this.bottom - y) / (this.bottom - this.top), 0, 1) * this.ceiling;
+    return clamp((this.bottom - y) / (this.bottom - this.top), 0, 1) ** (1 / this.power) * this.ceiling;
   }
 
   labelAt(position) {
@@ -104,7 +108,8 @@ class Dendrogram {
     for (const tip of this.tips.filter(({ first, end }) => end - first > 1)) {
       const [from, to] = [tip.first + 0.5, tip.end - 0.5].map((at) => this.xOfPosition(at));
       const wedge = `M${this.x(tip.x)} ${this.y(tip.height)}L${from} ${this.bottom}H${to}Z`;
-      add(this.labelAt(tip.position), wedge);
+      const label = this.labelAt(tip.position);
+      add(isCut(tip) && label !== NOISE ? "trunk" : label, wedge);
     }
     return [...paths].map(([key, d]) => {
       const colour = typeof key === "string" ? palette.trunk : palette.css(key);
@@ -158,13 +163,14 @@ class Dendrogram {
   }
 
   leafNames() {
+    const upright = this.names.some((name) => UPRIGHT_SCRIPTS.test(name)) ? "upright" : "";
     return this.names.map((name, i) => {
       const position = this.view.first + i;
       const row = this.state.data.order[position];
       const place = `${this.xOfPosition(position + 0.5)} ${this.bottom + BAND + 9}`;
       const kind = row === this.state.marked ? "marked" : this.fading(this.labelAt(position));
-      const transform = `translate(${place}) rotate(-90)`;
-      return svg("text", { class: `leaf ${kind}`, transform, "data-row": row }, name);
+      const transform = `translate(${place}) rotate(${upright ? 0 : -90})`;
+      return svg("text", { class: `leaf ${kind} ${upright}`, transform, "data-row": row }, name);
     });
   }
 

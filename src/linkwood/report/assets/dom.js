@@ -1,5 +1,7 @@
 // Builds elements. Strings become text nodes, so users' text is never read as markup.
 
+const LEAST_WIDTH = 150; // of a picture; there is less in a frame that is hidden
+
 const byId = (id) => document.getElementById(id);
 
 const html = (tag, ...rest) => filled(document.createElement(tag), ...rest);

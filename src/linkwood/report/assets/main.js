@@ -20,7 +20,8 @@ function show(data) {
   }
   byId("download").onclick = () => downloadLabels(state);
   state.change({});
-  addEventListener("resize", () => state.change({}));
+  const resizes = new ResizeObserver(() => state.change({}));
+  for (const picture of document.querySelectorAll(".picture")) resizes.observe(picture);
   byId("loading").remove();
 }
 

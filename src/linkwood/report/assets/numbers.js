@@ -2,6 +2,7 @@
 
 const WHOLE = new Intl.NumberFormat("en-US");
 const DECIMAL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 15 });
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 3 });
 
 const whole = (count) => WHOLE.format(count);
 
@@ -53,8 +54,9 @@ function ticks(low, high, most) {
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
   const first = Math.ceil(low / step);
+  const isRound = step >= 1e4 && Math.max(high, -low) < Math.min(100 * step, 1e15);
   return Array.from({ length: Math.floor(high / step) - first + 1 || 0 }, (_, i) => {
-    const value = (first + i) * step;
-    return { value, text: short(value, step) };
+    const value = (first + i) * step || 0;
+    return { value, text: isRound ? COMPACT.format(value).replace("-", "−") : short(value, step) };
   });
 }

@@ -18,6 +18,7 @@ function outlineOf(tree, { first, end }, width) {
       end: to,
       position: (from + to - 1) >> 1,
       x: ((from + to) / 2 - first) / size,
+      number: tree.mergeAt[inner],
       height: inner < 0 ? 0 : tree.heights[tree.mergeAt[inner]],
     };
   });

@@ -4,6 +4,20 @@ const LEVELS = 65535; // of a packed coordinate
 const MOST_NUMBERED = 40;
 const MOST_STRETCH = 2.5;
 
+/** Of eight places around a point, the one that covers least. */
+function clearestAround([x, y], obstacles) {
+  const places = [1, 3, 7, 5, 0, 4, 2, 6].map((eighth) => {
+    const angle = (eighth * Math.PI) / 4;
+    return [x + 16 * Math.cos(angle), Math.max(y - 16 * Math.sin(angle), 11)];
+  });
+  const costs = places.map(([x, y]) =>
+    obstacles
+      .filter(({ at, reach }) => (at[0] - x) ** 2 + (at[1] - y) ** 2 < reach ** 2)
+      .reduce((sum, { cost }) => sum + cost, 0),
+  );
+  return places[costs.indexOf(Math.min(...costs))];
+}
+
 class Scatter {
   constructor(state) {
     Object.assign(this, { state, plane: state.data.scatter, canvas: byId("dots") });
@@ -22,7 +36,7 @@ class Scatter {
 
   draw() {
     const { state, canvas } = this;
-    if (!canvas.clientWidth) return; // in a hidden frame
+    if (canvas.clientWidth < LEAST_WIDTH) return;
     const size = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
     const shown = [...size, state.clusters, state.emphasised && state.selected];
     if (String(size) !== this.size) this.layOut(...size);
@@ -112,18 +126,22 @@ class Scatter {
   numbers() {
     const { clusters, palette } = this.state;
     if (clusters.used.length > MOST_NUMBERED) return [];
-    const placed = [];
+    const { xs = [], ys } = this.plane.marks ?? {};
+    const obstacles = [
+      ...Array.from(xs, (x, i) => ({ at: [this.x(x), this.y(ys[i])], reach: 15, cost: 5 })),
+      ...Array.from(this.state.n > MOST_ROUND_DOTS ? [] : this.state.data.order, (row) => {
+        return { at: this.placeOf(row), reach: 14, cost: 1 };
+      }),
+    ];
     const bySize = [...clusters.used].sort((a, b) => clusters.size(b) - clusters.size(a));
     return bySize.map((label) => {
-      const [x, y] = this.placeOf(this.middleRow(label));
-      const at = { x: x + 11, y: Math.max(y - 11, 10) };
-      if (placed.some((other) => Math.hypot(other.x - at.x, other.y - at.y) < 19)) return null;
-      placed.push(at);
+      const [x, y] = clearestAround(this.placeOf(this.middleRow(label)), obstacles);
+      obstacles.push({ at: [x, y], reach: 20, cost: 100 });
       return svg(
         "g",
         { class: `number ${this.state.isFaded(label) ? "faded" : ""}` },
-        svg("circle", { cx: at.x, cy: at.y, r: 9.5, stroke: palette.css(label) }),
-        svg("text", at, String(label)),
+        svg("circle", { cx: x, cy: y, r: 9.5, stroke: palette.css(label) }),
+        svg("text", { x, y }, String(label)),
       );
     });
   }

@@ -15,13 +15,13 @@ class State {
       this.view = this.tree.whole;
       this.minSize = data.tree.minSize;
       this.cutInto(data.tree.k, data.tree.height);
+      // Heights go on a square-root scale where the first cut would lie on the floor.
+      const top = this.tree.ceilings.findLast(Number.isFinite);
+      this.stretched = this.tree.heightsAround(this.k).above < top / 12;
     } else {
       this.clusters = Clusters.of(data.labels, data.order);
     }
-    this.anchor = Math.max(
-      this.clusters.labels.findIndex((label) => label !== NOISE),
-      0,
-    );
+    this.anchor = this.clusters.labels.indexOf(this.clusters.used[0] ?? NOISE);
   }
 
   get selected() {

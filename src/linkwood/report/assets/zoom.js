@@ -9,6 +9,7 @@ class Zoom {
     area.onclick = (event) => this.click(event);
     area.onfocus = () => this.announce(this.current ?? dendrogram.root);
     area.onkeydown = (event) => this.press(event);
+    byId("stretch").onchange = ({ target }) => state.change({ stretched: target.checked });
     byId("zoom-out").onclick = () => this.out();
     byId("zoom-reset").onclick = () => state.zoomTo(state.tree.whole);
     byId("zoom-cluster").onclick = () => this.around(state.clusters.branch(state.selected), 0);
@@ -18,6 +19,7 @@ class Zoom {
     const { view, n, selected } = this.state;
     const size = view.end - view.first;
     for (const id of ["zoom-out", "zoom-reset"]) byId(id).ariaDisabled = size === n;
+    byId("stretch").checked = this.state.stretched;
     byId("zoom-cluster").hidden = selected === NOISE;
     byId("tree-note").textContent =
       size < n
