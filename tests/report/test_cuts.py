@@ -92,6 +92,7 @@ def test_dropped_rows_stay_in_the_download(read):
     reader = read(tree, k=2, names=list("abcde"), rows=[0, 2, 3])
     expected = [["row", "cluster"], ["a", "0"], ["b", ""], ["c", "0"], ["d", "1"], ["e", ""]]
     assert reader.table() == expected
+    assert "3 rows (2 more dropped)" in reader.text("header")
     reader.page.fill("#search", "b")
     assert reader.text("#found") == "droppedb"
     reader.page.fill("#search", "d")

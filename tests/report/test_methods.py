@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import linkwood as lw
 
@@ -31,6 +33,20 @@ def test_each_method_has_its_labels_and_its_own_picture(read, estimator, words, 
     assert words in reader.text("main")
     assert reader.page.locator(picture).bounding_box()["height"] > 40
     assert type(estimator).__name__ in reader.text("#settings")
+
+
+@pytest.mark.parametrize("wrapper", ["Model", "Pipeline"])
+def test_prepared_rows_are_profiled_in_their_own_units(read, wrapper):
+    rows, means = ROWS * 1000 + 50_000, lw.KMeans(3, random_state=0)
+    if wrapper == "Model":
+        model = lw.Model(means, lw.Preparation(scale="standard"))
+    else:
+        model = make_pipeline(StandardScaler(), means)
+    reader = read(model.fit(rows), rows)
+    assert reader.labels() == means.labels_.tolist()
+    assert reader.clusters()[0][2] == f"{rows[means.labels_ == 0, 0].mean():,.0f}"
+    assert "standard" in reader.text("#settings").lower()
+    assert "1" in reader.texts("#scatter-axes .tick")
 
 
 def test_labels_may_skip_numbers_or_all_be_noise(read):

@@ -134,6 +134,15 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(read):
     assert reader.page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
+def test_a_low_cut_opens_on_a_square_root_scale(read):
+    reader = read(TREE, k=4)
+    assert not reader.page.is_checked("#stretch")
+    reader = read(TREE, k=9)
+    stretched = middle(reader, "#cut .knob")[1]
+    reader.page.uncheck("#stretch")
+    assert middle(reader, "#cut .knob")[1] > stretched + 20
+
+
 def test_support_is_written_at_the_branches(read):
     tree = lw.Tree([[0, 1, 1, 2], [2, 3, 5, 3]], support=[0.25, 1], au=[0.97, np.nan])
     assert read(tree).texts(".support") == ["0.97"]

@@ -3,9 +3,11 @@
 import base64
 import io
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .. import plot
 from .._runtime.kernel import Array
@@ -40,7 +42,13 @@ def subspaces_of(result: Any) -> list[str]:
 def _leaves(result: Any) -> tuple[str, Array] | None:
     """Where a method's tree is not of the rows, say what it is of, and label its leaves."""
     if hasattr(result, "subcluster_labels_") and result.n_clusters is not None:
-        return "Tree of the subclusters", result.subcluster_labels_
+        labels = result.subcluster_labels_
+        if isinstance(result.n_clusters, Integral) and len(labels) >= result.n_clusters:
+            # Reassignment moves a few leaves, so a branch takes the colour of most of its rows.
+            branches = result.tree_.cut(result.n_clusters)
+            votes = sparse.csr_array((result.subcluster_sizes_, (branches, labels)))
+            labels = votes.argmax(axis=1)[branches]
+        return "Tree of the subclusters", labels
     if hasattr(result, "representatives_"):
         return "Tree of the sample", result.labels_[result.sample_indices_]
     if hasattr(result, "part_labels_"):

@@ -9,6 +9,7 @@ from ..tree.cut import ceilings_of
 from ..tree.layout import layout_of, node_sizes
 from ..tree.tree import Tree
 from .limits import MOST_ROWS, check_rows
+from .subject import cut_tree
 
 _MOST_SUGGESTED = 10
 
@@ -63,8 +64,8 @@ def grouping_of(result: Any, k: int | None, height: float | None, min_size: int)
         raise ValueError("k, height and min_size cut a Tree: other results have their own labels")
     if hasattr(result, "fit") and not hasattr(result, "labels_"):
         raise ValueError(f"this {type(result).__name__} has no labels: fit it first")
-    if getattr(result, "children_", None) is not None and hasattr(result, "tree_"):
-        return _of_tree(result.tree_, result.n_clusters_, None, 1)
+    if tree := cut_tree(result):
+        return _of_tree(tree, result.n_clusters_, None, 1)
     return _of_labels(np.asarray(getattr(result, "labels_", result)))
 
 

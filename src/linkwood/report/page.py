@@ -25,6 +25,7 @@ from .plane import plane_of
 from .profiles import profile_of
 from .rows import checked_names, named_rows
 from .settings import method_name, stated_settings, without_folder
+from .subject import measurable, metric_of, unwrapped
 from .typical import typical_of
 
 # A tree of so many rows can name them all if it has the page's whole width.
@@ -66,8 +67,8 @@ def report_html(
     """Return an interactive page that needs no other file and no network.
 
     Args:
-        result: A Tree, which the page can cut anew, a fitted estimator, or each row's label.
-        data: What was clustered. Without it the page has no scatter.
+        result: A Tree, which the page can cut anew, a fitted estimator or Model, or labels.
+        data: What was given to be clustered. Without it the page has no scatter.
         k, height, min_size: A Tree's first cut. By default it is at the widest gap near the top.
         original: The same rows in their original units, for the profiles. By default `data`.
         metric: By default the result's own. With "precomputed", `data` holds distances.
@@ -76,9 +77,11 @@ def report_html(
         rows: If some of `names` were not clustered, the positions of those that were.
         title, settings, notes: Shown on the page, beside the result's own settings.
     """
+    result, data, original, steps = unwrapped(result, data, original)
+    stated = stated_settings(result, metric, steps | dict(settings or {}))
     grouping = grouping_of(result, k, height, min_size)
     n, has_tree = len(grouping.order), grouping.branches is not None
-    metric = _metric_of(result, metric)
+    metric = metric_of(result, metric)
     own_names = checked_names(n, result.names if isinstance(result, Tree) else None, data, original)
     weights = np.ones(n) if sample_weight is None else as_weights(sample_weight, n, Names())
     content = {
@@ -88,14 +91,16 @@ def report_html(
         **named_rows(n, own_names if names is None else names, rows),
     }
     facts, notes = [counted(n, "row")], list(notes)
+    if dropped := len(content["names"]) - n:
+        facts[0] += f" ({dropped:,} more dropped)"
     table = data if original is None and metric != "precomputed" else original
     if table is not None:
         columns = columns_of(table, Names())
-        content["profile"], left_out = profile_of(columns, grouping, weights)
+        content["profile"], left_out = profile_of(columns, grouping, weights, content["names"])
         facts.append(counted(len(columns.titles), "column"))
         notes += left_out
     if data is not None:
-        data, metric = _measurable(data, metric)
+        data, metric = measurable(data, metric)
         content["scatter"] = plane_of(result, data, metric)
         with Run(n_jobs, max_memory, False) as run:
             content["typical"], left_out = typical_of(result, data, metric, grouping, weights, run)
@@ -112,25 +117,10 @@ def report_html(
         subspaces=subspaces_of(result),
         has_few_clusters=grouping.n_groups <= _FEW_CLUSTERS,
         has_profile=table is not None,
-        settings=stated_settings(result, metric, settings or {}),
+        settings=stated,
         notes=notes,
         data=packed(content),
     )
-
-
-def _metric_of(result: Any, given: Any) -> Any:
-    metric = getattr(result, "metric", None) if given is None else given
-    if metric is None and hasattr(result, "fit"):
-        return "euclidean"
-    return metric.lower() if isinstance(metric, str) else metric
-
-
-def _measurable(data: Any, metric: Any) -> tuple[Any, Any]:
-    """Leave out the text that a data frame only carries, or go by it if there is nothing else."""
-    if not hasattr(data, "select_dtypes") or metric in ("gower", "precomputed"):
-        return data, metric
-    numbers = data.infer_objects().select_dtypes(["number", "bool"], exclude="timedelta")
-    return (numbers, metric) if numbers.shape[1] else (data, "gower")
 
 
 def _palette(count: int) -> dict[str, Any]:

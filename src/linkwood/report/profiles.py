@@ -16,7 +16,8 @@ from ..evaluate.centres import Columns, means_of
 from ..evaluate.labels import members_of
 from .grouping import Grouping
 
-_MOST_SUMS = 600_000  # blocks times columns, at 8 bytes each
+_FEWEST_SUMS, _MOST_SUMS = 150_000, 600_000  # blocks times columns, at 8 bytes each
+_BYTES_SHARED = 7_000_000  # by the sums and the rows' names
 _FEWEST_BLOCKS = 64  # rather than have fewer, some columns are left out
 _MOST_LEVELS = 100
 _MOST_RANKED = 5_000_000  # clusters times columns
@@ -33,12 +34,12 @@ class _Sums(NamedTuple):
 
 
 def profile_of(
-    table: Columns, grouping: Grouping, weights: Array
+    table: Columns, grouping: Grouping, weights: Array, row_names: list[str]
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the page's content, and a sentence on any columns that it leaves out."""
-    n = len(weights)
+    n, most_sums = len(weights), _room_beside(row_names)
     texts = {at: _levels(cells) for at, cells in table.others.items()}
-    room = _MOST_SUMS // min(max(grouping.n_groups, _FEWEST_BLOCKS), n)
+    room = most_sums // min(max(grouping.n_groups, _FEWEST_BLOCKS), n)
     used = np.cumsum([0, *(len(levels) for _, levels in texts.values())])
     texts = {at: texts[at] for at, before in zip(texts, used) if before <= room // 2}
     numeric, numbers, room = table.numeric, table.numbers, max(room - used[len(texts)], 1)
@@ -46,7 +47,7 @@ def profile_of(
         kept = _most_telling(numbers, grouping.labels, weights, room)
         numeric, numbers = numeric[kept], numbers[:, kept]
 
-    starts = grouping.block_starts(_MOST_SUMS // max(len(numeric) + used[len(texts)], 1))
+    starts = grouping.block_starts(most_sums // max(len(numeric) + used[len(texts)], 1))
     block = np.empty(n, np.int64)
     block[grouping.order] = np.arange(len(starts)).repeat(np.diff(starts, append=n))
     membership = sparse.csc_array((weights, (block, np.arange(n))))
@@ -76,6 +77,11 @@ def profile_of(
         "they set apart the clusters that the page opens with."
     )
     return content, [note] * (len(columns) < len(table.titles))
+
+
+def _room_beside(names: list[str]) -> int:
+    packed = len("".join(names).encode(errors="replace")) // 2  # roughly, once compressed
+    return min(max((_BYTES_SHARED - packed) // 8, _FEWEST_SUMS), _MOST_SUMS)
 
 
 def _title(title: Any) -> str:

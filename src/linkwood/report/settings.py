@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..models.tree_cut import TreeCut
 from ..tree.tree import Tree
 
 # These cannot change a result, and some hold a folder or an address.
@@ -15,6 +16,7 @@ _UNSTATED = {"client", "copy_x", "max_memory", "memory", "n_jobs", "progress", "
 
 
 def method_name(result: Any) -> str | None:
+    result = result.tree_ if isinstance(result, TreeCut) else result
     if not isinstance(result, Tree):
         return type(result).__name__ if hasattr(result, "labels_") else None
     if result.method in (None, "diana", "bisecting-kmeans", "cure", "chameleon"):
@@ -24,6 +26,8 @@ def method_name(result: Any) -> str | None:
 
 def stated_settings(result: Any, metric: Any, given: Mapping[str, Any]) -> dict[str, str]:
     """Return the caller's settings, then the result's own, as text."""
+    result = result.tree_ if isinstance(result, TreeCut) else result
+    metric = getattr(result, "metric", None) if metric is None else metric
     own: dict[str, Any] = {"metric": metric}
     if isinstance(result, Tree):
         metric = "euclidean" if metric is None and result.method else metric

@@ -8,6 +8,7 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from .._validate import is_sparse
 from ..evaluate.typical import most_central
+from ..models.tree_cut import TreeCut
 from ..tree.tree import Tree
 from .grouping import Grouping
 
@@ -66,7 +67,7 @@ def _affordable(spans: Array, data: Any, metric: Any) -> int:
 
 
 def _metric_options(result: Any, metric: Any) -> dict[str, Any]:
-    options = {}
+    options, result = {}, result.tree_ if isinstance(result, TreeCut) else result
     if isinstance(result, Tree) and metric == result.metric:
         options = result.metric_options
     elif hasattr(result, "metric") and metric == result.metric:

@@ -16,7 +16,7 @@ class ClusterTable {
     const labels = this.pager.take(listed);
     const few = profiles.isKnown && profiles.columns.length <= MOST_CENTRES_SHOWN;
     this.columns = few ? profiles.columns : [];
-    this.hasTypical = labels.some((label) => profiles.typicalRows(label).length);
+    this.hasTypical = Boolean(state.data.typical);
     this.largest = state.clusters.sizes.reduce((a, b) => Math.max(a, b), state.clusters.noise);
     byId("clusters").style.setProperty("--digits", `${whole(this.largest).length}ch`);
     refill(

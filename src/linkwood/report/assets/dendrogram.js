@@ -71,7 +71,9 @@ class Dendrogram {
   }
 
   heightAt(y) {
-    return clamp((this.bottom - y) / (this.bottom - this.top), 0, 1) ** (1 / this.power) * this.ceiling;
+    return (
+      clamp((this.bottom - y) / (this.bottom - this.top), 0, 1) ** (1 / this.power) * this.ceiling
+    );
   }
 
   labelAt(position) {

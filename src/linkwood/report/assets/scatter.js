@@ -2,14 +2,16 @@
 
 const LEVELS = 65535; // of a packed coordinate
 const MOST_NUMBERED = 40;
+const ROWS_TO_COVER = 300; // a smaller cluster could vanish under its number
 const MOST_STRETCH = 2.5;
 
-/** Of eight places around a point, the one that covers least. */
-function clearestAround([x, y], obstacles) {
+/** Of eight places around a point, and perhaps the point, the one that covers least. */
+function clearestAround([x, y], obstacles, mayCover) {
   const places = [1, 3, 7, 5, 0, 4, 2, 6].map((eighth) => {
     const angle = (eighth * Math.PI) / 4;
     return [x + 16 * Math.cos(angle), Math.max(y - 16 * Math.sin(angle), 11)];
   });
+  if (mayCover) places.unshift([x, y]);
   const costs = places.map(([x, y]) =>
     obstacles
       .filter(({ at, reach }) => (at[0] - x) ** 2 + (at[1] - y) ** 2 < reach ** 2)
@@ -62,7 +64,7 @@ class Scatter {
       const [from, to] = [scale(low) * ratio, scale(high) * ratio];
       return new Float32Array(levels).map((level) => from + (level / LEVELS) * (to - from));
     };
-    const radius = clamp(Math.sqrt((width * height) / this.state.n) / 4, 0.75, 4.5) * ratio;
+    const radius = dotRadius(this.state.n, width * height) * ratio;
     this.dots = { xs: pixels(x, this.x), ys: pixels(y, this.y), radius, ratio };
     Object.assign(this.canvas, { width: width * ratio, height: height * ratio });
     const xTicks = ticks(xLow, xHigh, clamp((width - left) / (7 * letters(x) + 22), 2, 10));
@@ -135,7 +137,8 @@ class Scatter {
     ];
     const bySize = [...clusters.used].sort((a, b) => clusters.size(b) - clusters.size(a));
     return bySize.map((label) => {
-      const [x, y] = clearestAround(this.placeOf(this.middleRow(label)), obstacles);
+      const middle = this.placeOf(this.middleRow(label));
+      const [x, y] = clearestAround(middle, obstacles, clusters.size(label) > ROWS_TO_COVER);
       obstacles.push({ at: [x, y], reach: 20, cost: 100 });
       return svg(
         "g",
