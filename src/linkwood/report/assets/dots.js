@@ -3,7 +3,8 @@
 const MOST_ROUND_DOTS = 2000;
 const FADED = 0.16;
 
-const dotRadius = (n, area) => clamp(Math.sqrt(area / n) / 4, 0.75, Math.min(2 + 30 / n ** 0.5, 4.5));
+const dotRadius = (n, area) =>
+  clamp(Math.sqrt(area / n) / 4, 0.75, Math.min(2 + 30 / n ** 0.5, 4.5));
 
 /** Noise and faded rows go first, so that the others lie on top. */
 function eachRowBackToFront(state, paint) {
