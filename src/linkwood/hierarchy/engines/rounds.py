@@ -13,6 +13,7 @@ from .shortlisted import Clusters, Knowledge, adopt, look_around, new_knowledge,
 
 _NARROWEST_FOCUS = 24
 _FEWEST_WORTH_A_ROUND = 256
+_FEWEST_WORTH_A_SWEEP = 8
 _COSTS_PER_CHAIN = 50
 _DEAR_COST = 80  # in operations
 
@@ -38,16 +39,22 @@ class Rounds:
         self.live = np.arange(len(job.weights))  # the clusters that may yet merge
         self._waiting = self.changed = self.live[:0]
         self._focus = self._searched = len(self.live)
-        self._sweeps = 0
+        self._sweeps, self._is_dear = 0, job.distances.work_per_pair > _DEAR_COST
         self.thin_rounds = 0  # in a row
         adopt(self._knowledge, self.live, style.exact, first_is_nearest)
 
     def merge(self) -> bool:
         """Make the merges that need no search, and say whether more may follow."""
-        knowledge, live, first_sweep = self._knowledge, self.live, self._sweeps
+        knowledge, live = self._knowledge, self.live
         starts, versions, merged = self._most_urgent(live, self._focus), knowledge.version[live], 0
+        # Dear costs are left to threads, between sweeps, for as long as that keeps them busy.
+        while self._is_dear:
+            merged += (in_sweep := self._sweep(starts, computes=False))
+            if in_sweep < _FEWEST_WORTH_A_SWEEP + len(starts) // 128:
+                break
+        first_sweep = self._sweeps
         while True:
-            merged += (in_sweep := self._sweep(starts))
+            merged += (in_sweep := self._sweep(starts, computes=True))
             if 16 * in_sweep <= len(starts):
                 break
         self.thin_rounds = self.thin_rounds + 1 if 32 * merged < len(live) else 0
@@ -79,14 +86,14 @@ class Rounds:
             return clusters
         return np.sort(clusters[np.argpartition(self._knowledge.key[clusters], count)[:count]])
 
-    def _sweep(self, starts: Array) -> int:
+    def _sweep(self, starts: Array, computes: bool) -> int:
         job, shared = self._job, (self._clusters, self._knowledge)
         before, work = job.merges.made[0], job.distances.work_per_pair
         parts = [starts[a:b] for a, b in spans_by_work(len(starts), _COSTS_PER_CHAIN * work)]
-        if work > _DEAR_COST:
-            job.run.map(look_around, [(*shared, part) for part in parts])
+        if self._is_dear:
+            job.run.map(look_around, [(*shared, part, True) for part in parts])
         for part in parts:
-            sweep(*shared, self._scratch, part, self._sweeps, job.limit, job.merges)
+            sweep(*shared, self._scratch, part, self._sweeps, computes, job.limit, job.merges)
         self._sweeps += 1
         return int(job.merges.made[0] - before)
 

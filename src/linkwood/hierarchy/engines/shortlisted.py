@@ -44,8 +44,11 @@ class Knowledge(NamedTuple):
     lightest: float  # bounds on any cluster's weight
     heaviest: float
 
-    def nearest(self, clusters: Any, a: int) -> int:
-        """Return the nearest neighbour of `a`, or _UNKNOWN if that takes a search."""
+    def nearest(self, clusters: Any, a: int, computes: bool) -> int:
+        """Return the nearest neighbour of `a`, or _UNKNOWN if that takes a search.
+
+        Unless this `computes` costs, it is unknown also where the least entry is outdated.
+        """
         costs, items, bound, name = self.lists
         seen, version, best = self.seen, self.version, self.best[a]
         while best < 0 or seen[a, best] != version[items[a, best]]:
@@ -60,6 +63,8 @@ class Knowledge(NamedTuple):
                         seen[a, place] != version[rival] or name[rival] < name[b]
                     ):
                         best = place
+            if best >= 0 and not computes and seen[a, best] != version[items[a, best]]:
+                best = _UNKNOWN
             self.best[a], self.key[a] = best, lowest
             if best < 0:
                 return _UNKNOWN
@@ -108,11 +113,11 @@ def adopt(knowledge: Knowledge, searched: Array, exact: int, first_is_nearest: b
 
 
 @kernel
-def look_around(clusters: Clusters, knowledge: Knowledge, starts: Array) -> None:
+def look_around(clusters: Clusters, knowledge: Knowledge, starts: Array, computes: bool) -> None:
     """Do the first step of a sweep's chains, which threads can do side by side."""
     for a in starts:
         if knowledge.parent[a] == a:
-            knowledge.nearest(clusters, a)
+            knowledge.nearest(clusters, a, computes)
 
 
 @kernel
@@ -122,6 +127,7 @@ def sweep(
     scratch: Scratch,
     starts: Array,
     number: int,
+    computes: bool,
     limit: float,
     merges: Merges,
 ) -> None:
@@ -137,7 +143,7 @@ def sweep(
                 continue
             b = after_b = _UNKNOWN
             for asked in range(2):
-                after_b = knowledge.nearest(clusters, b if asked else a)
+                after_b = knowledge.nearest(clusters, b if asked else a, computes)
                 b = b if asked else after_b
                 if b == _UNKNOWN:
                     break
