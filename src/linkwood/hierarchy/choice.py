@@ -98,14 +98,14 @@ def _merge_centroids(job: Job, reducible: bool) -> bool:
     assert isinstance(job.distances, PointDistances)
     points, plan = job.distances.points, plan_search(job.distances, job.run, job.workers)
     order = plan.order
-    engine: centroids.Engine = "queue"
-    if reducible and plan.on_screen < plan.in_tree:
-        engine = "rounds on screen"
-    elif reducible and len(points) > MOST_ROWS_BEFORE_ROUNDS:
-        engine = "rounds on tree"
-    elif _SEARCHES_PER_MERGE * plan.in_tree > plan.in_tiles + _CYCLES_PER_CELL * len(points) / 2:
-        if _suits_matrix(job, np.inf):
+    engine: centroids.Engine = "queue on tree"
+    if FORCE:
+        engine = FORCE
+        if engine == "matrix":
             return False
-        order = leaf_order(points, np.arange(len(points)), job.run) if order is None else order
+        order = leaf_order(points, np.arange(len(points)), job.run) if order is None and "tree" in engine else order
+    print(plan[1:]) if FORCE == "queue on tree" and SHOW else 0
     centroids.merge_centroids(job, points, order, engine)
     return True
+FORCE=None
+SHOW=0

@@ -17,17 +17,18 @@ from .._validate import read_only
 from ..distance.distances import work_per_column
 from ..distance.formulas import BOUNDED_BY_BOXES, SUMS_OF_SQUARES, Formula
 from ..distance.measure import Distances, PointDistances
-from . import kdtree, screen
+from . import kdtree, screen, screening
 from .ordering import spatial_order
 from .shards import Shards
 from .shortlists import Shortlists, new_shortlists
-from .sites import LabelledPoints, PortableSites, Sites
+from .sites import LabelledPoints, ScreenedSites, Sites
 from .tiles import search_tiles
 
 SEARCHING = "Finding neighbours"  # as a stage of progress
 _ALWAYS_TREE_COLUMNS = 6
 _NEVER_TREE_COLUMNS = 64
 _PROBES = 48
+_FULL_ENOUGH = 0.85
 _CYCLES_FOR_A_LIST = 3000
 _CYCLES_IN_A_SECOND = 3e9
 
@@ -75,23 +76,23 @@ class ScreenFinder:
 
     def __init__(
         self,
-        sites: PortableSites,
+        sites: ScreenedSites,
         run: Run,
         exact: int | None = None,
         workers: Workers | None = None,
     ) -> None:
         self.sites, self._run, self._exact = sites, run, exact
         self._live, frame = np.arange(len(sites.points)), screen.frame_of(sites.points)
-        self._screen, self._outdated = screen.new_screen(sites, run, frame), True
+        self.screen, self._outdated = screen.new_screen(sites, run, frame), True
         self._shards = None if workers is None else Shards(sites, frame, workers, run)
 
     def search(self, queries: Array, lists: Shortlists, stage: str | None = None) -> None:
         limits, exact = lists.bound[queries], self._exact or lists.cost.shape[1]
-        self._screen_queries(queries, lists, screen.TOLERANCE, stage)
-        in_doubt = screen.confirm(self.sites, queries, lists, exact, self._run)
+        self._screen_queries(queries, lists, False, stage)
+        in_doubt = screening.confirm(self.sites, queries, lists, exact, self._run)
         if in_doubt.any():
             lists.bound[queries[in_doubt]] = limits[in_doubt]
-            self._screen_queries(queries[in_doubt], lists, 0.0, stage)
+            self._screen_queries(queries[in_doubt], lists, True, stage)
 
     def follow_marks(self) -> None:
         self._take_in(self._live)
@@ -102,24 +103,29 @@ class ScreenFinder:
         if self._shards is not None:
             self._shards.note_moves(changed)
 
+    def thin_out(self, live: Array) -> None:
+        """Close the gaps, if there are many, in a screen that its user keeps up to date."""
+        if len(live) < _FULL_ENOUGH * len(self.screen.site_at):
+            self.screen = screen.arranged(self.screen, live, live[:0], self._run)
+
     def _screen_queries(
-        self, queries: Array, lists: Shortlists, tolerance: float, stage: str | None
+        self, queries: Array, lists: Shortlists, exactly: bool, stage: str | None
     ) -> None:
         if self._shards is not None and self._shards.takes(len(queries), len(self._live)):
-            self._shards.screen_queries(self._live, queries, lists, tolerance, stage)
+            self._shards.screen_queries(self._live, queries, lists, exactly, stage)
             return
         # Arranging costs about as much as fifty queries, and spares half of their pairs.
         if self._outdated or len(queries) ** 2 > 100 * len(self._live):
             others = np.setdiff1d(self._live, queries, assume_unique=True)
-            self._screen = screen.arranged(self._screen, queries, others, self._run)
+            self.screen = screen.arranged(self.screen, queries, others, self._run)
             self._outdated = False
-        screen.screen_queries(self._screen, self.sites, queries, lists, tolerance, self._run, stage)
+        screening.screen_queries(self.screen, self.sites, queries, lists, exactly, self._run, stage)
 
     def _take_in(self, changed: Array) -> None:
-        screen.take_in(self._screen, self.sites, changed, self._run)
-        self._outdated |= len(self._live) < 0.85 * len(self._screen.site_at)
+        screen.take_in(self.screen, self.sites, changed, self._run)
+        self._outdated |= len(self._live) < _FULL_ENOUGH * len(self.screen.site_at)
         if not self._outdated:
-            screen.place(self._screen, self._screen.position_of[changed], self._run)
+            screen.place(self.screen, self.screen.position_of[changed], self._run)
 
 
 def leaf_order(points: Array, rows: Array, run: Run) -> Array:
@@ -157,9 +163,15 @@ def plan_search(distances: Distances, run: Run, workers: Workers | None = None) 
     if columns <= _ALWAYS_TREE_COLUMNS:
         return Plan(order, 0.0, on_screen, in_tiles)
     finder = TreeFinder(LabelledPoints(formula, points, _own_labels(n)), run, order)
-    finder.search(np.sort(order[:: max(n // _PROBES, 1)]), new_shortlists(order, 4))
-    per_group = 3 * columns * work_per_column(formula) + 12
-    return Plan(order, finder.groups_per_query * per_group, on_screen, in_tiles)
+    probes, lists = np.sort(order[:: max(n // _PROBES, 1)]), new_shortlists(order, 4)
+    finder.search(probes, lists)
+    in_tree = finder.groups_per_query * (3 * columns * work_per_column(formula) + 12)
+    if on_screen < in_tree and workers is None:
+        # Within groups that lie far apart the screen passes every pair that the tree looks at.
+        radii = np.linalg.norm(points[probes] - np.median(points[probes], axis=0), axis=1)
+        blurred = 4 * screen.blur_of(columns) * radii**2 > lists.bound[probes]
+        on_screen += 2 * blurred.mean() * in_tree
+    return Plan(order, in_tree, on_screen, in_tiles)
 
 
 def _own_labels(n: int) -> Array:

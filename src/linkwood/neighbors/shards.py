@@ -5,7 +5,6 @@ come out the same. The driver's sites are the truth: shards follow their changes
 if a worker is lost.
 """
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -15,9 +14,9 @@ import numpy as np
 from .._runtime.kernel import Array, as_index, kernel
 from .._runtime.remote import Future, LostDataError, Workers
 from .._runtime.run import Run, spans
-from . import screen
+from . import screen, screening
 from .shortlists import Shortlists, new_shortlists
-from .sites import PortableSites
+from .sites import ScreenedSites
 
 MOST_WORK_ON_DRIVER = 6e10  # for each thread: about a second
 _MOST_WORK_IN_TASK = 2.5e11  # a few seconds
@@ -28,7 +27,7 @@ _MOST_LOSSES_IN_A_ROW = 5
 class Block(NamedTuple):
     """Some sites, as a worker holds them."""
 
-    sites: PortableSites
+    sites: ScreenedSites
     number: Array  # on the driver
     rank: Array
 
@@ -43,7 +42,7 @@ class Task(NamedTuple):
 
 class Shards:
     def __init__(
-        self, sites: PortableSites, frame: screen.Frame, workers: Workers, run: Run
+        self, sites: ScreenedSites, frame: screen.Frame, workers: Workers, run: Run
     ) -> None:
         self._sites, self._frame, self._workers, self._run = sites, frame, workers, run
         self._outdated = np.ones(len(sites.points), bool)
@@ -60,9 +59,10 @@ class Shards:
         self._outdated[changed] = True
 
     def screen_queries(
-        self, live: Array, queries: Array, lists: Shortlists, tolerance: float, stage: str | None
+        self, live: Array, queries: Array, lists: Shortlists, exactly: bool, stage: str | None
     ) -> None:
-        """Do as `screen.screen_queries` does."""
+        """Do as `screening.screen_queries` does."""
+        lists.bound[queries] = np.maximum(lists.bound[queries], screening.LEAST_LIMIT)
         lists.cost[queries], lists.item[queries] = lists.bound[queries, None], -1
         most_sites = math.sqrt(_MOST_WORK_IN_TASK / screen.work_per_pair(self._sites.points))
         fewest = math.ceil(math.sqrt(2 * _TASKS_PER_THREAD * self._workers.threads))
@@ -77,8 +77,8 @@ class Shards:
         total, losses = len(waiting), 0
         while waiting:
             try:
-                self._renew_blocks(asking, resting, lists.rank)
-                for task in self._run_tasks(list(waiting), asking, lists, tolerance):
+                self._renew_blocks(list(map(np.append, asking, resting)), lists.rank)
+                for task in self._run_tasks(list(waiting), asking, lists, exactly):
                     del waiting[task]
                     losses = 0
                     if stage is not None:
@@ -98,7 +98,7 @@ class Shards:
         self._numbers = [np.empty(0, np.int64)] * len(self._blocks)
 
     def _run_tasks(
-        self, tasks: list[Task], asking: list[Array], lists: Shortlists, tolerance: float
+        self, tasks: list[Task], asking: list[Array], lists: Shortlists, exactly: bool
     ) -> Iterator[Task]:
         """Yield each task once its finds are in the lists."""
         blocks, counts = self._blocks, [len(queries) for queries in asking]
@@ -113,36 +113,33 @@ class Shards:
             listing = [shard for shard in (*task.askers, *task.other_askers) if counts[shard]]
             parts = [(heads[shard], 0) for shard in listing]
             parts += [(blocks[shard], counts[shard]) for shard in task.resting]
-            queries = np.concatenate([self._numbers[shard][: counts[shard]] for shard in listing])
-            # An entry that equals a bound may yet come first by its rank.
-            bounds = np.nextafter(lists.bound[queries], np.inf)
+            queries = np.concatenate([asking[shard] for shard in listing])
+            # An entry that equals a bound may yet come before the last one listed.
+            bounds = lists.bound[queries] * (1 + screening.PACKING_ERROR) + screening.LEAST_LIMIT
             first_other = sum(counts[shard] for shard in task.askers)
-            return parts, first_other, bounds, self._frame, lists.cost.shape[1], tolerance
+            return parts, first_other, bounds, self._frame, lists.cost.shape[1], exactly
 
+        # Equal bounds, unlike equal costs, are listed in the order of their sites.
+        takers = lists if exactly else lists._replace(rank=np.arange(len(lists.rank)))
         for task, finds in self._workers.results(_screen_blocks, tasks, arguments_of):
-            _offer_all(lists, *(np.require(each, requirements="W") for each in finds))
+            _offer_all(takers, *(np.require(each, requirements="W") for each in finds))
             yield task
 
-    def _renew_blocks(self, asking: list[Array], resting: list[Array], rank: Array) -> None:
-        """Have each block hold its queries and then the rest. Only outdated sites are sent."""
+    def _renew_blocks(self, numbers: list[Array], rank: Array) -> None:
+        """Have each block hold these sites in this order, sending only those that are outdated."""
         sites, outdated = self._sites, self._outdated
-        kept = [[each[~outdated[each]] for each in both] for both in zip(asking, resting)]
-        fresh = [[each[outdated[each]] for each in both] for both in zip(asking, resting)]
+        fresh = [wanted[outdated[wanted]] for wanted in numbers]
         blocks = self._workers.send(
-            Block(sites.gathered([(sites, each)]), each, rank[each])
-            for each in map(np.concatenate, fresh)
+            Block(sites.gathered([(sites, each)]), each, rank[each]) for each in fresh
         )
         place = np.empty(len(outdated), np.int32)
-        for shard, old in enumerate(self._blocks):
-            place[self._numbers[shard]] = np.arange(len(self._numbers[shard]))
-            numbers = np.concatenate([*itertools.chain(*zip(kept[shard], fresh[shard]))])
-            if old is not None:
-                places, queries = [place[each] for each in kept[shard]], len(fresh[shard][0])
-                blocks[shard] = self._workers.submit(
-                    _renewed, old, places, blocks[shard], queries, sites.marks[numbers]
-                )
-            self._numbers[shard] = numbers
-        self._blocks, outdated[:] = blocks, False
+        for shard, (block, old) in enumerate(zip(self._blocks, self._numbers)):
+            if block is not None:
+                place[old] = np.arange(len(old))
+                place[fresh[shard]] = len(old) + np.arange(len(fresh[shard]))
+                order, marks = place[numbers[shard]], sites.marks[numbers[shard]]
+                blocks[shard] = self._workers.submit(_renewed, block, blocks[shard], order, marks)
+        self._blocks, self._numbers, outdated[:] = blocks, numbers, False
 
 
 def _tasks(asking: list[Array], resting: list[Array], together: int) -> list[Task]:
@@ -174,11 +171,9 @@ def _first_sites(block: Block, count: int) -> Block:
     return block if count == len(block.number) else _gathered([(block, np.arange(count))])
 
 
-def _renewed(old: Block, places: list[Array], fresh: Block, queries: int, marks: Array) -> Block:
-    """`places` are those of the queries and of the rest in `old`; `fresh` starts with queries."""
-    new_places = np.split(np.arange(len(fresh.number)), [queries])
-    parts = [part for a, b in zip(places, new_places) for part in ((old, a), (fresh, b))]
-    renewed = _gathered(parts)
+def _renewed(old: Block, fresh: Block, order: Array, marks: Array) -> Block:
+    both = _gathered([(block, np.arange(len(block.number))) for block in (old, fresh)])
+    renewed = _gathered([(both, order)])
     renewed.sites.marks[:] = marks
     return renewed
 
@@ -189,7 +184,7 @@ def _screen_blocks(
     bounds: Array,
     frame: screen.Frame,
     length: int,
-    tolerance: float,
+    exactly: bool,
 ) -> tuple[Array, Array, Array]:
     """Return as (site, cost, item) what the sites with `bounds` list of the other side.
 
@@ -198,7 +193,7 @@ def _screen_blocks(
     block = _gathered([(each, np.arange(start, len(each.number))) for each, start in parts])
     lists = new_shortlists(block.rank, length)
     lists.bound[: len(bounds)] = bounds
-    screen.screen_across(block.sites, frame, first_other, len(bounds), lists, tolerance)
+    screening.screen_across(block.sites, frame, first_other, np.arange(len(bounds)), lists, exactly)
     site, place = np.nonzero(lists.item[: len(bounds)] >= 0)
     number = block.number.astype(np.int32)
     return number[site], lists.cost[site, place], number[lists.item[site, place]]

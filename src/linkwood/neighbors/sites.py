@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from .._runtime.kernel import Array, struct
-from .._runtime.lanes import Lanes, load, where
+from .._runtime.lanes import WIDTH, Lanes, load, spread, total, where
 from .._validate import read_only
 from ..distance.formulas import Formula, fold
 
@@ -43,15 +43,20 @@ class Sites(Protocol):
     def confirm(self, a: int, b: int, floor: float) -> float:
         """Return the cost from a to b, given the floor of b alone."""
 
+
+class ScreenedSites(Sites, Protocol):
+    """Sites whose state is a squared Euclidean distance."""
+
     def terms(self, site: int) -> tuple[float, float, float]:
-        """Return (softness, own, label), where the state is a squared Euclidean distance.
+        """Return (softness, own, label).
 
         Sites of different labels cost state / (sum of softnesses) + (sum of owns).
         """
 
+    def rough_cost(self, a: int, b: int, exactly: bool) -> float:
+        """Unless asked for it `exactly`, the cost may be rounded in any way."""
 
-class PortableSites(Sites, Protocol):
-    def gathered(self, parts: Parts) -> "PortableSites":
+    def gathered(self, parts: Parts) -> "ScreenedSites":
         """In Python, return a copy of some sites of this kind."""
 
 
@@ -95,6 +100,19 @@ class LabelledPoints(NamedTuple):
 
     def terms(self, site: int) -> tuple[float, float, float]:
         return 0.5, 0.0, self.marks[site, 0]
+
+    def rough_cost(self, a: int, b: int, exactly: bool) -> float:
+        points, columns = self.points, self.points.shape[1]
+        if exactly or columns < WIDTH:
+            return self.cost(a, b)
+        # In lanes, and so in another order than the tiles add.
+        sums, squares = spread(0.0, load(points, a, 0)), 0.0
+        for column in range(0, columns - WIDTH + 1, WIDTH):
+            gaps = load(points, a, column) - load(points, b, column)
+            sums += gaps * gaps
+        for column in range(columns // WIDTH * WIDTH, columns):
+            squares += (points[a, column] - points[b, column]) ** 2
+        return total(sums) + squares
 
     def gathered(self, parts: Parts) -> "LabelledPoints":
         points = read_only(gathered_field(parts, "points"))

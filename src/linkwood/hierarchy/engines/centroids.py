@@ -20,12 +20,13 @@ from ..rules import AnyRule
 from .indexed import merge_on_tree_in_order
 from .matrix import summaries_of_rows, summary_of
 from .rounds import Rounds, Style
+from .screened import merge_on_screen_in_order
 
 _SOFTNESS, _OWN = 0, 1
 _GIVE = 2.0**-10
 
 # Only the queue serves rules that are not reducible.
-Engine: TypeAlias = Literal["rounds on screen", "rounds on tree", "queue"]
+Engine: TypeAlias = Literal["rounds on screen", "rounds on tree", "queue on screen", "queue on tree"]
 
 
 @struct
@@ -87,6 +88,9 @@ class CentroidSites(NamedTuple):
     def terms(self, site: int) -> tuple[float, float, float]:
         return self.marks[site, _SOFTNESS], self.marks[site, _OWN], float(site)
 
+    def rough_cost(self, a: int, b: int, exactly: bool) -> float:
+        return self.cost(a, b)
+
     def gathered(self, parts: Parts) -> "CentroidSites":
         old_rows = [(sites.offset, sites.offset_row[rows]) for sites, rows in parts]
         moved = np.concatenate([rows > 0 for _, rows in old_rows])
@@ -145,14 +149,17 @@ def merge_centroids(job: Job, points: Array, order: Array | None, engine: Engine
     if order is not None:
         points, names, weights = read_only(points.take(order, axis=0)), names[order], weights[order]
     centroids = centroids_of_rows(job, points, weights)
+    if engine == "queue on screen":
+        merge_on_screen_in_order(job, centroids, names)
+        return
     # The dearer a search, the more of it is worth keeping.
     if engine == "rounds on screen":
-        style = Style(length=8 if columns < 64 else 12, exact=1, eagerness=0.5)
+        style = Style(length=8 if columns < 64 else 20, exact=1, eagerness=0.5)
         screen = ScreenFinder(centroids.sites, job.run, style.exact, job.workers)
         _merge_in_rounds(job, centroids, names, screen, style)
         return
     tree, style = TreeFinder(centroids.sites, job.run), Style(3, 3) if columns <= 4 else Style(6, 6)
-    if engine == "queue" or not _merge_in_rounds(job, centroids, names, tree, style):
+    if engine == "queue on tree" or not _merge_in_rounds(job, centroids, names, tree, style):
         merge_on_tree_in_order(job, centroids, names, tree)
 
 

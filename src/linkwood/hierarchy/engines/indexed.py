@@ -10,7 +10,7 @@ from ...neighbors import kdtree
 from ...neighbors.finder import SEARCHING, TreeFinder
 from ...neighbors.shortlists import Shortlists, new_shortlists
 from ..job import Job
-from .queue import Queue, merge_in_order, new_queue
+from .queue import Queue, enqueue, merge_in_order, new_queue
 
 
 @struct
@@ -55,14 +55,5 @@ def merge_on_tree_in_order(job: Job, clusters: Any, names: Array, finder: TreeFi
     live = np.flatnonzero(~np.isnan(marks[:, 0]))
     finder.follow_sites(live, live)
     finder.search(live, lists, SEARCHING)
-    _enqueue(queue, marks, lists)
+    enqueue(queue, marks, lists)
     merge_in_order(job, renew(), queue, renew)
-
-
-@kernel
-def _enqueue(queue: Queue, marks: Array, lists: Shortlists) -> None:
-    for a in range(len(marks)):
-        if np.isnan(marks[a, 0]):
-            queue.heap.discard(a)
-        else:
-            queue.propose(a, max(as_index(lists.item[a, 0]), 0), lists.cost[a, 0])

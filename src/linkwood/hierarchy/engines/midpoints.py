@@ -37,9 +37,6 @@ class VectorSites(NamedTuple):
     def confirm(self, a: int, b: int, floor: float) -> float:
         return self.cost(a, b)
 
-    def terms(self, site: int) -> tuple[float, float, float]:
-        return 0.5, 0.0, float(site)
-
 
 @struct
 class Midpoints(NamedTuple):

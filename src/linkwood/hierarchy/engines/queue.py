@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..._runtime.kernel import Array, inline, kernel, struct
+from ..._runtime.kernel import Array, as_index, inline, kernel, struct
 from ..._structures.heap import Heap, level_heap
+from ...neighbors.shortlists import Shortlists
 from ...tree.build import Merges
 from ..job import Job, Merging
 
@@ -67,6 +68,16 @@ def new_queue(name: Array) -> Queue:
     n = len(name)
     partner, seen, version = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.int64)
     return Queue(level_heap(n, -np.inf), name, partner, seen, version)
+
+
+@kernel
+def enqueue(queue: Queue, marks: Array, lists: Shortlists) -> None:
+    """Propose to each site that is not gone the first of its list."""
+    for a in range(len(marks)):
+        if np.isnan(marks[a, 0]):
+            queue.heap.discard(a)
+        else:
+            queue.propose(a, max(as_index(lists.item[a, 0]), 0), lists.cost[a, 0])
 
 
 @inline
