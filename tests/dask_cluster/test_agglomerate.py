@@ -11,7 +11,7 @@ from linkwood.hierarchy.agglomerative import clusters_below
 from linkwood.neighbors import shards
 
 
-def rows(n=1500, columns=70, seed=0):
+def rows(n=2600, columns=70, seed=0):
     rng = np.random.default_rng(seed)
     return (
         rng.normal(size=(n, columns)) + 3 * rng.normal(size=(6, columns))[rng.integers(6, size=n)]
@@ -21,7 +21,7 @@ def rows(n=1500, columns=70, seed=0):
 @pytest.fixture
 def submitted(monkeypatch):
     """Sends all but the smallest searches to the workers, and lists the tasks' names."""
-    monkeypatch.setattr(shards, "MOST_WORK_ON_DRIVER", 5e6)
+    monkeypatch.setattr(shards, "MOST_WORK_ON_DRIVER", 2e7)
     names, submit = [], Workers.submit
 
     def listing(workers, work, *arguments):
@@ -61,8 +61,8 @@ def test_the_tree_is_the_local_one(client, submitted, assert_nothing_left, metho
     "X",
     [
         (rows() > 4).astype(float),
-        rows()[np.arange(1500) % 1100],
-        rows() + 1e7 * (np.arange(1500) % 3)[:, None],
+        rows()[np.arange(2600) % 2550],
+        rows() + 1e7 * (np.arange(2600) % 3)[:, None],
         1e200 * rows(),
     ],
     ids=["ties", "repeats", "too far apart for the screen", "huge"],
@@ -85,8 +85,8 @@ def test_an_early_stop_gives_the_local_clusters(client, submitted):
 
 
 def test_shards_are_joined_as_clusters_merge(client, submitted, monkeypatch):
-    monkeypatch.setattr(shards, "_MOST_WORK_IN_TASK", 2e6)
-    monkeypatch.setattr(shards, "MOST_WORK_ON_DRIVER", 1e6)
+    monkeypatch.setattr(shards, "_MOST_WORK_IN_TASK", 6e6)
+    monkeypatch.setattr(shards, "MOST_WORK_ON_DRIVER", 4e6)
     assert_array_equal(lw.linkage(rows(), "ward", client=client), lw.linkage(rows(), "ward"))
 
 
@@ -100,12 +100,12 @@ def test_only_changed_clusters_are_sent_again(client, submitted, monkeypatch):
 
     monkeypatch.setattr(Workers, "send", counting)
     lw.agglomerate(rows(), client=client)
-    assert sent[0] == 1500
-    assert 0 < sum(sent[1:]) < 1500  # each merge changes one cluster
+    assert sent[0] == 2600
+    assert 0 < sum(sent[1:]) < 2600  # each merge changes one cluster
 
 
 def test_a_dask_array_may_have_uneven_and_empty_blocks(client, assert_nothing_left):
-    X = da.from_array(rows(), chunks=((1, 0, 1200, 299, 0), (70,)))
+    X = da.from_array(rows(), chunks=((1, 0, 2300, 299, 0), (70,)))
     assert_array_equal(lw.agglomerate(X, client=client).linkage, lw.linkage(rows(), "ward"))
     assert_nothing_left()
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from linkwood.hierarchy import choice
+from linkwood.hierarchy.engines import members
 from linkwood.neighbors import finder
 
 
@@ -14,12 +15,14 @@ def on_engine():
             if engine != "prim":
                 patch.setattr(choice, "MOST_WORK_FOR_PRIM", 0)
             if engine != "matrix":
-                patch.setattr(choice, "MOST_ROWS_BEFORE_SEARCH", 0)
-                patch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", 0)
-                patch.setattr(choice, "MOST_ROWS_BEFORE_ROUNDS", np.inf if engine == "queue" else 0)
-            if engine == "screen":
+                patch.setattr(choice, "MOST_ROWS_BEFORE_SEARCH", (0, 0))
+                patch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", (0, 0))
+                patch.setattr(choice, "MOST_ROWS_BEFORE_ROUNDS", np.inf if "queue" in engine else 0)
+            if "screen" in engine:
                 patch.setattr(finder, "_NEVER_TREE_COLUMNS", 0)
-            if engine == "no matrix":
+            if engine == "stored":
+                patch.setattr(members, "_WORK_TO_STORE", 0)
+            if engine in ("no matrix", "queue", "queue on screen"):
                 options["max_memory"] = 16
             return function(*arguments, **options)
 

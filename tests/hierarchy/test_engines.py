@@ -22,6 +22,8 @@ ROUTES = [
     *(("matrix", "pairwise-median", metric) for metric in ("euclidean", "cityblock")),
     *(("matrix", "midpoint", metric) for metric in ("cityblock", "cosine", "canberra")),
     *(("queue", method, "euclidean") for method in ("ward", "centroid", "median")),
+    *(("queue on screen", method, "euclidean") for method in ("ward", "centroid", "median")),
+    *(("stored", method, "cityblock") for method in ("complete", "average", "weighted")),
     *(("tree", method, "euclidean") for method in ("single", "complete", "average", "weighted")),
     *((engine, method, "euclidean") for engine in ("tree", "screen") for method in ("ward", "ess")),
     *(("screen", method, "euclidean") for method in ("single", "average")),

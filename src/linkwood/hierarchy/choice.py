@@ -6,7 +6,7 @@ from .._runtime.kernel import Array
 from ..distance.formulas import BOUNDED_BY_BOXES, Euclidean, SquaredEuclidean
 from ..distance.measure import PointDistances
 from ..distance.pairs import condensed_size
-from ..neighbors.finder import leaf_order, plan_search
+from ..neighbors.finder import ALWAYS_TREE_COLUMNS, plan_search
 from ..tree.build import sort_merges
 from . import rules
 from .engines import centroids, graph, members
@@ -17,13 +17,13 @@ from .job import Job
 from .methods import Method
 from .weights import without_equal_rows
 
-# Up to these sizes the plain matrix is the fastest, having the least to set up.
-MOST_ROWS_BEFORE_SEARCH = 400
-MOST_ROWS_BEFORE_SHORTLISTS = 1200
-MOST_ROWS_BEFORE_ROUNDS = 3000  # and up to this, the queue on a tree
+# Up to these sizes the plain matrix is the fastest, having the least to set up. The first of each
+# pair is for rows so narrow that a tree serves them. None depends on the threads, lest results do.
+MOST_ROWS_BEFORE_SEARCH = 400, 800
+MOST_ROWS_BEFORE_SHORTLISTS = 1200, 3000
+_COLUMNS_TO_DOUBLE = 200  # those rows, since shortlists take a second pass over the columns
+MOST_ROWS_BEFORE_ROUNDS = 2500  # and up to this, the queue
 MOST_WORK_FOR_PRIM = 50_000_000
-_SEARCHES_PER_MERGE = 4
-_CYCLES_PER_CELL = 30  # of a matrix, in the queue
 
 
 def merge_freely(job: Job, method: Method) -> None:
@@ -33,12 +33,16 @@ def merge_freely(job: Job, method: Method) -> None:
         merge_few_points(job, points)
         sort_merges(job.merges, first, named_by_lowest_row=False)
         return
-    if isinstance(job.rule, rules.Flexible) or _suits_matrix(job, MOST_ROWS_BEFORE_SEARCH):
+    columns = job.distances.points.shape[1] if isinstance(job.distances, PointDistances) else 0
+    is_wide = columns > ALWAYS_TREE_COLUMNS
+    few_rows, some_rows = MOST_ROWS_BEFORE_SEARCH[is_wide], MOST_ROWS_BEFORE_SHORTLISTS[is_wide]
+    some_rows += some_rows * columns // _COLUMNS_TO_DOUBLE
+    if isinstance(job.rule, rules.Flexible) or _suits_matrix(job, few_rows):
         merge_on_matrix(job)
         return
     job = without_equal_rows(job, add_weights=not method.ignores_weight)
     first, factor = job.merges.made[0], _centroid_factor(job)
-    if job.distances.n <= 2 or _suits_matrix(job, MOST_ROWS_BEFORE_SEARCH):
+    if job.distances.n <= 2 or _suits_matrix(job, few_rows):
         merge_on_matrix(job)
     elif isinstance(job.rule, rules.Single):
         merge_by_spanning_tree(job)
@@ -47,7 +51,7 @@ def merge_freely(job: Job, method: Method) -> None:
         job.merges.height[first : job.merges.made[0]] *= factor
         if method.reducible:
             sort_merges(job.merges, first, named_by_lowest_row=True)
-    elif not method.reducible or _suits_matrix(job, MOST_ROWS_BEFORE_SHORTLISTS):
+    elif not method.reducible or _suits_matrix(job, some_rows):
         merge_on_matrix(job)
     else:
         members.merge_members(job)
@@ -96,16 +100,15 @@ def _centroid_factor(job: Job) -> float | None:
 def _merge_centroids(job: Job, reducible: bool) -> bool:
     """Say whether the merges were made. They are not where the matrix is faster."""
     assert isinstance(job.distances, PointDistances)
-    points, plan = job.distances.points, plan_search(job.distances, job.run, job.workers)
-    order = plan.order
-    engine: centroids.Engine = "queue on tree"
-    if FORCE:
-        engine = FORCE
-        if engine == "matrix":
+    points = job.distances.points
+    (n, columns), in_rounds = points.shape, reducible and len(points) > MOST_ROWS_BEFORE_ROUNDS
+    plan = plan_search(job.distances, job.run, job.workers if in_rounds else None)
+    in_tree, on_screen = plan.in_tree, plan.on_screen
+    if not in_rounds:
+        # Processor cycles for each row, as measured.
+        in_tree = 4 * in_tree + 5000
+        on_screen = 5 * on_screen + 4 * n + 60 * columns - 7000
+        if n * (12 + columns / 10) < min(in_tree, on_screen) and _suits_matrix(job, np.inf):
             return False
-        order = leaf_order(points, np.arange(len(points)), job.run) if order is None and "tree" in engine else order
-    print(plan[1:]) if FORCE == "queue on tree" and SHOW else 0
-    centroids.merge_centroids(job, points, order, engine)
+    centroids.merge_centroids(job, points, plan.order, in_rounds, on_screen < in_tree)
     return True
-FORCE=None
-SHOW=0

@@ -25,7 +25,7 @@ from .sites import LabelledPoints, ScreenedSites, Sites
 from .tiles import search_tiles
 
 SEARCHING = "Finding neighbours"  # as a stage of progress
-_ALWAYS_TREE_COLUMNS = 6
+ALWAYS_TREE_COLUMNS = 6
 _NEVER_TREE_COLUMNS = 64
 _PROBES = 48
 _FULL_ENOUGH = 0.85
@@ -160,7 +160,7 @@ def plan_search(distances: Distances, run: Run, workers: Workers | None = None) 
     if not isinstance(formula, BOUNDED_BY_BOXES) or columns > _NEVER_TREE_COLUMNS:
         return Plan(None, np.inf, on_screen, in_tiles)
     order = leaf_order(points, np.arange(n), run)
-    if columns <= _ALWAYS_TREE_COLUMNS:
+    if columns <= ALWAYS_TREE_COLUMNS:
         return Plan(order, 0.0, on_screen, in_tiles)
     finder = TreeFinder(LabelledPoints(formula, points, _own_labels(n)), run, order)
     probes, lists = np.sort(order[:: max(n // _PROBES, 1)]), new_shortlists(order, 4)

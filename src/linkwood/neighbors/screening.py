@@ -53,7 +53,9 @@ def screen_queries(
     leading, done = padded(queries), 0
 
     def scan(start: int, stop: int, first: int, last: int, mutual: bool) -> None:
-        scan_range(screen, sites, positions[start:stop], first, last, mutual, exactly, lists, new_tile())
+        scan_range(
+            screen, sites, positions[start:stop], first, last, mutual, exactly, lists, new_tile()
+        )
 
     if np.array_equal(screen.site_at[: len(leading)], leading):
         rounds = list(block_rounds(len(queries), (screen.rows.shape[1] + 16) / 4, WIDTH32))
@@ -72,7 +74,12 @@ def screen_queries(
 
 
 def screen_across(
-    sites: ScreenedSites, frame: Frame, first_other: int, queries: Array, lists: Shortlists, exactly: bool
+    sites: ScreenedSites,
+    frame: Frame,
+    first_other: int,
+    queries: Array,
+    lists: Shortlists,
+    exactly: bool,
 ) -> None:
     """On one thread, screen the sites before `first_other` against the others, or else each other.
 
@@ -203,7 +210,9 @@ def _unpack(lists: Shortlists, queries: Array, limits: Array) -> None:
 
 
 @kernel
-def _confirm(sites: ScreenedSites, queries: Array, lists: Shortlists, exact: int, doubts: Array) -> None:
+def _confirm(
+    sites: ScreenedSites, queries: Array, lists: Shortlists, exact: int, doubts: Array
+) -> None:
     for query, site in enumerate(queries):
         full = lists.item[site, -1] >= 0
         for place in range(lists.cost.shape[1]):

@@ -4,7 +4,7 @@ O(n d) memory. The time is near n log n in few dimensions, and in many that of a
 product of the data with itself.
 """
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..._runtime.kernel import Array, as_index, struct, unsigned
 from ..._runtime.lanes import WIDTH, Lanes, load, spread, total
 from ..._validate import read_only
 from ...distance.formulas import Euclidean
-from ...neighbors.finder import SEARCHING, ScreenFinder, TreeFinder
+from ...neighbors.finder import SEARCHING, ScreenFinder, TreeFinder, leaf_order
 from ...neighbors.shortlists import new_shortlists
 from ...neighbors.sites import Parts, gathered_field, gathered_rows
 from ..job import Job
@@ -24,9 +24,6 @@ from .screened import merge_on_screen_in_order
 
 _SOFTNESS, _OWN = 0, 1
 _GIVE = 2.0**-10
-
-# Only the queue serves rules that are not reducible.
-Engine: TypeAlias = Literal["rounds on screen", "rounds on tree", "queue on screen", "queue on tree"]
 
 
 @struct
@@ -144,23 +141,28 @@ def centroids_of_rows(job: Job, points: Array, weights: Array) -> Centroids:
     return Centroids(job.rule, sites, summaries_of_rows(weights), np.zeros(len(points)))
 
 
-def merge_centroids(job: Job, points: Array, order: Array | None, engine: Engine) -> None:
+def merge_centroids(
+    job: Job, points: Array, order: Array | None, in_rounds: bool, on_screen: bool
+) -> None:
+    """Merge in rounds, if the rule is reducible, or by the queue; on the screen or a tree."""
     names, weights, columns = job.names, job.weights, points.shape[1]
+    if order is None and not on_screen:
+        order = leaf_order(points, np.arange(len(points)), job.run)
     if order is not None:
         points, names, weights = read_only(points.take(order, axis=0)), names[order], weights[order]
     centroids = centroids_of_rows(job, points, weights)
-    if engine == "queue on screen":
-        merge_on_screen_in_order(job, centroids, names)
-        return
     # The dearer a search, the more of it is worth keeping.
-    if engine == "rounds on screen":
+    if on_screen and in_rounds:
         style = Style(length=8 if columns < 64 else 20, exact=1, eagerness=0.5)
         screen = ScreenFinder(centroids.sites, job.run, style.exact, job.workers)
         _merge_in_rounds(job, centroids, names, screen, style)
-        return
-    tree, style = TreeFinder(centroids.sites, job.run), Style(3, 3) if columns <= 4 else Style(6, 6)
-    if engine == "queue on tree" or not _merge_in_rounds(job, centroids, names, tree, style):
-        merge_on_tree_in_order(job, centroids, names, tree)
+    elif on_screen:
+        merge_on_screen_in_order(job, centroids, names)
+    else:
+        tree = TreeFinder(centroids.sites, job.run)
+        style = Style(3, 3) if columns <= 4 else Style(6, 6)
+        if not (in_rounds and _merge_in_rounds(job, centroids, names, tree, style)):
+            merge_on_tree_in_order(job, centroids, names, tree)
 
 
 def _merge_in_rounds(

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._runtime.kernel import Array, as_index, kernel, struct
+from ..._runtime.kernel import Array, as_index, struct
 from ..._runtime.lanes import WIDTH
 from ...neighbors import kdtree
 from ...neighbors.finder import SEARCHING, TreeFinder

@@ -5,7 +5,7 @@ matrix, a small part of the rows' own, which one more pass over the distances fi
 still exceed the memory budget, further passes search on the clusters' behalf. The same steps
 then contract that matrix in turn.
 
-O(n^2) time. The distances are only read, never stored or copied.
+O(n^2) time. The distances are only read; dear ones are stored first, if they fit.
 """
 
 from collections.abc import Callable
@@ -17,8 +17,10 @@ import numpy as np
 from ..._runtime.kernel import Array, kernel, struct
 from ..._structures.selection import least_reaching
 from ..._validate import Names, read_only
+from ...distance.formulas import SUMS_OF_SQUARES
 from ...distance.measure import Distances, PointDistances
 from ...distance.pairs import MatrixPairs, Pairs, condensed_size
+from ...distance.pairwise import condensed_matrix
 from ...neighbors.finder import SEARCHING, RowFinder
 from ...neighbors.shortlists import Shortlists, new_shortlists
 from ..job import Job
@@ -37,6 +39,7 @@ from .rounds import Rounds, Style
 
 _SHORT_LIST, _LONG_LIST = 16, 48  # longer lists leave fewer clusters for the matrix
 _POOR_CONTRACTION = 0.85
+_WORK_TO_STORE = 60  # about that of writing a distance to a matrix and reading it twice
 
 
 @struct
@@ -118,6 +121,9 @@ def members_of_rows(job: Job, pairs: Pairs) -> Members:
 
 
 def merge_members(job: Job) -> None:
+    if _is_worth_storing(job):
+        costs = condensed_matrix(job.distances, job.run, "")
+        job = job._replace(distances=_as_distances(cost_matrix(costs, job.distances.n)))
     own = job.distances.pairs
 
     def unified(pairs: Pairs) -> Pairs:
@@ -137,8 +143,25 @@ def merge_members(job: Job) -> None:
         ):
             finish_on_matrix(job, matrix, summary, names)
             return
-        distances = Distances(_as_pairs(matrix), len(names), 0, Names())
-        job = job._replace(distances=distances, weights=summary[:, 0].copy(), names=names)
+        job = job._replace(
+            distances=_as_distances(matrix), weights=summary[:, 0].copy(), names=names
+        )
+
+
+def _is_worth_storing(job: Job) -> bool:
+    """Dear distances that no screen stands in for would be computed twice."""
+    distances = job.distances
+    return (
+        distances.work_per_pair > _WORK_TO_STORE
+        and not (
+            isinstance(distances, PointDistances) and isinstance(distances.formula, SUMS_OF_SQUARES)
+        )
+        and job.run.affords(12 * condensed_size(distances.n))
+    )
+
+
+def _as_distances(matrix: CostMatrix) -> Distances:
+    return Distances(_as_pairs(matrix), len(matrix.row_start), 0, Names())
 
 
 def _as_pairs(matrix: CostMatrix) -> MatrixPairs:
