@@ -60,7 +60,7 @@ def test_the_tree_is_the_local_one(client, submitted, assert_nothing_left, metho
 @pytest.mark.parametrize(
     "X",
     [
-        (rows() > 4).astype(float),
+        (rows() > 1).astype(float),
         rows()[np.arange(2600) % 2550],
         rows() + 1e7 * (np.arange(2600) % 3)[:, None],
         1e200 * rows(),
