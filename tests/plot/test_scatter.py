@@ -36,11 +36,12 @@ def test_each_row_has_its_clusters_colour():
         assert dot_colours(ax)[badge.xy] == palette[int(badge.get_text())]
 
 
-def test_centres_are_projected_with_the_rows():
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_centres_are_projected_with_the_rows(metric):
     rows, _ = blobs(90, 5)
-    model = lw.KMeans(3, random_state=0).fit(rows)
+    model = lw.KMeans(3, metric=metric, random_state=0).fit(rows)
     ax = lw.plot.scatter(rows, model)
-    points = project(rows).points
+    points = project(rows, metric).points
     means = [points[model.labels_ == label].mean(axis=0) for label in range(3)]
     assert_allclose(ax.lines[0].get_xydata(), means, atol=1e-9)
     assert ax.get_xlabel().startswith("PC 1")

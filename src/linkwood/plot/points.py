@@ -148,6 +148,10 @@ def _centres(projection: Projection, model: Any) -> tuple[Array, dict[str, Any]]
     for attribute in "medoid_indices_", "center_indices_":
         if getattr(model, attribute, None) is not None:
             return projection.points[getattr(model, attribute)], _CENTRAL_ROW
+    if hasattr(model, "cluster_centers_") and getattr(model, "metric", None) == "cosine":
+        # These centres are stretched to unit length, which would put them outside their clusters.
+        members = (projection.points[model.labels_ == each] for each in np.unique(model.labels_))
+        return np.array([points.mean(axis=0) for points in members]), _CENTRE
     if projection.place is not None and hasattr(model, "cluster_centers_"):
         return projection.place(model.cluster_centers_), _CENTRE
     if projection.place is not None and hasattr(model, "attractors_"):
