@@ -101,3 +101,9 @@ def test_errors_name_the_cause():
         lw.pdist(ROWS[:5], "mahalanobis")
     with pytest.raises(MemoryError, match="75 rows under this metric"):
         lw.pdist(ROWS, "braycurtis", max_memory=1000)
+
+
+@pytest.mark.parametrize("metric", ON_BOOLEANS)
+def test_metrics_for_booleans_take_any_number_but_zero_as_true(metric):
+    counts = np.array([[3, 0, -2, 0, 1], [0, 0, 0.5, 7, 1], [2, 2, 0, 0, 9]])
+    assert_allclose(lw.pdist(counts, metric), pdist(counts != 0, metric))

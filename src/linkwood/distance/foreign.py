@@ -43,6 +43,8 @@ def scipy_distances(name: str, options: Mapping[str, Any], source: Source, run: 
         # The columns' units cancel, and near 1 their squares cannot leave float64's range.
         rows = np.ldexp(rows, -np.frexp(np.abs(rows[source.fitted]).max(axis=0))[1])
         options = {_STATISTICS[name]: _statistic(name, rows[source.fitted], source)}
+    elif name == "dice":  # SciPy's other metrics for booleans do this themselves
+        rows = (rows != 0).astype(np.float64)
     elif name in METRICS:
         values = rows.data if is_sparse(rows) else rows
         size = math.frexp(np.abs(values).max(initial=0))[1]
@@ -50,7 +52,8 @@ def scipy_distances(name: str, options: Mapping[str, Any], source: Source, run: 
             np.ldexp(values, -size, out=values)
             exponent = -size * METRICS[name].degree
     block = partial(_block, rows, _SCIPY_NAMES.get(name, name), options)
-    distances = tabulate(block, _REASON, source, run)
+    work = rows.shape[1] if name == "mahalanobis" else 1
+    distances = tabulate(block, _REASON, source, run, work_per_column=work)
     distances.exponent += exponent
     return distances
 

@@ -16,6 +16,7 @@ from .source import Source
 
 STAGE = "Computing distances"
 _STRIP = 32
+_STRIPS_AT_ONCE = 16  # enough blocks for the threads, without listing all of them
 
 
 @struct
@@ -44,6 +45,7 @@ def tabulate(
     run: Run,
     *,
     users_code: bool = False,
+    work_per_column: int = 1,
 ) -> Distances:
     """Fill a matrix from `block`, which gives the distances between two ranges of rows.
 
@@ -61,23 +63,27 @@ def tabulate(
         require_table(total - n, n, run)
         matrix, row_start = np.empty((total - n) * n), np.arange(-n, total - n) * n
     height = 1 if users_code else _STRIP
-    columns = source.data.values.shape[1]
+    work = _STRIP * source.data.values.shape[1] * work_per_column
 
-    def fill_strip(start: int, stop: int) -> None:
+    def blocks_in(start: int, stop: int) -> list[tuple[int, int, int, int]]:
         skipped = 0 if crossed else start + 1
-        for left, right in spans_by_work(n - skipped, _STRIP * columns, _STRIP):
-            left, right = skipped + left, skipped + right
-            for i, row in enumerate(block(slice(start, stop), slice(left, right)), start):
-                begin = left if crossed else min(max(left, i + 1), right)
-                matrix[row_start[i] + begin : row_start[i] + right] = row[begin - left :]
+        bands = spans_by_work(n - skipped, work, _STRIP if work_per_column == 1 else 1)
+        return [(start, stop, skipped + left, skipped + right) for left, right in bands]
+
+    def fill(start: int, stop: int, left: int, right: int) -> None:
+        for i, row in enumerate(block(slice(start, stop), slice(left, right)), start):
+            begin = left if crossed else min(max(left, i + 1), right)
+            matrix[row_start[i] + begin : row_start[i] + right] = row[begin - left :]
 
     strips = [(first + start, first + stop) for start, stop in spans(total - first, height)]
-    if users_code:
-        for done, strip in enumerate(strips):
-            run.report(STAGE, done / len(strips))
-            fill_strip(*strip)
-    else:
-        run.map(fill_strip, strips, STAGE)
+    for start, stop in spans(len(strips), 1 if users_code else _STRIPS_AT_ONCE):
+        run.report(STAGE, start / len(strips))
+        tasks = [task for strip in strips[start:stop] for task in blocks_in(*strip)]
+        if users_code:
+            for task in tasks:
+                fill(*task)
+        else:
+            run.map(fill, tasks)
 
     def refuse(faulty: Array, why: str) -> None:
         position = int(faulty.argmax())
