@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,18 @@ from ._runtime.kernel import inline
 @inline
 def answer():
     return {}
+"""
+ASK = "__import__('linkwood.caller').caller.ask()"
+# Permissions would not bind an administrator.
+READ_ONLY = """
+import os, sys
+
+def refuse_writing(event, arguments):
+    opens = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    if opens or event in ("os.mkdir", "os.utime", "os.rename"):
+        raise OSError(30, "Read-only file system")
+
+sys.addaudithook(refuse_writing)
 """
 PROGRAM = """
 import numba
@@ -49,7 +62,7 @@ class Copy:
     def answer(self, value):
         (self.package / "called.py").write_text(CALLED.format(value))
 
-    def run(self, expression="__import__('linkwood.caller').caller.ask()"):
+    def run(self, expression=ASK, prelude="", **environment):
         """Return a new process's result, and whether it compiled anything."""
         settings = {
             "PYTHONPATH": str(self.folder),
@@ -57,8 +70,9 @@ class Copy:
             "NUMBA_CACHE_DIR": str(self.cache),
             "NUMBA_DISABLE_JIT": "0",
         }
-        command = [sys.executable, "-W", "error", "-c", PROGRAM.format(expression)]
-        done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+        command = [sys.executable, "-W", "error", "-c", prelude + PROGRAM.format(expression)]
+        environment = os.environ | settings | environment
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         result, compiled = done.stdout.split()
         return float(result), compiled == "True"
@@ -80,6 +94,56 @@ def test_a_change_to_a_called_function_is_seen(copy):
     assert copy.run() == (1, False)
     copy.answer(2)
     assert copy.run() == (2, True)
+
+
+def test_a_change_under_a_running_process_neither_reads_nor_spoils_the_cache(copy):
+    assert copy.run() == (1, True)
+    edit = f"__import__('pathlib').Path({str(copy.package / 'called.py')!r}).write_text"
+    assert copy.run(f"lw.pdist and {edit}({CALLED.format(2)!r}) and {ASK}") == (2, True)
+    copy.answer(1)
+    assert copy.run() == (1, False)
+
+
+def test_two_first_runs_at_once_leave_a_sound_cache(copy):
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(copy.run) for _ in range(3)]
+    assert [run.result()[0] for run in runs] == [1, 1, 1]
+    assert [file.suffix for file in copy.cache.glob("*/*/*")] == [".kernel"]
+    assert copy.run() == (1, False)
+
+
+def test_the_install_and_the_home_may_be_read_only(copy):
+    home = {"HOME": str(copy.cache), "XDG_CACHE_HOME": "", "NUMBA_CACHE_DIR": ""}
+    copy.cache.mkdir()
+    assert copy.run(prelude=READ_ONLY, **home) == (1, True)
+    assert not list(copy.cache.iterdir())
+    copy.run(**home)
+    assert copy.run(prelude=READ_ONLY, **home) == (1, False)
+
+
+def test_a_user_may_have_no_home(copy):
+    prelude = f"import os, pwd; del os.environ['HOME']; os.chdir({str(copy.folder)!r})"
+    prelude += "; pwd.getpwuid = {}.__getitem__"
+    assert copy.run(prelude=prelude, HOME="", XDG_CACHE_HOME="", NUMBA_CACHE_DIR="") == (1, True)
+    assert list(copy.folder.iterdir()) == [copy.package]
+
+
+def test_ctrl_c_while_llvm_works_is_not_lost(copy):
+    prelude = """
+from numba.core.codegen import JITCodeLibrary
+
+def interrupted(module, code):
+    raise KeyboardInterrupt
+
+def ask():
+    try:
+        return __import__('linkwood.caller').caller.ask()
+    except KeyboardInterrupt:
+        return -1
+
+JITCodeLibrary._object_compiled_hook = interrupted
+"""
+    assert copy.run("ask()", prelude) == (-1, True)
 
 
 def test_a_damaged_file_is_replaced(copy):
