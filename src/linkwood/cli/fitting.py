@@ -57,6 +57,8 @@ def cluster(
     if distribution is not None and distribution.is_wanted(file):
         if k == "auto":
             raise ValueError("the number of clusters is not chosen on a cluster: give -k")
+        if str(file) == "-":
+            raise ValueError("workers cannot read standard input: give Parquet files")
         from .folders import SpreadJob
 
         spread = SpreadJob(model.set_params(**given(n_clusters=k)), file, shared, measure, weights)
