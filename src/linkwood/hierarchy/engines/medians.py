@@ -11,16 +11,16 @@ import numpy as np
 from ..._runtime.kernel import Array, kernel, struct
 from ..._runtime.lanes import WIDTH, bits, load
 from ..._runtime.run import spans_by_work
-from ..._structures.selection import select
 from ...distance.pairs import Pairs
 from ..job import Job
 from ..rules import Single
+from .across import Across, Room, median_at, new_room
 from .matrix import MatrixClusters, row_costs, summaries_of_rows
 from .members import MemberLists, single_rows
 from .queue import Queue, merge_in_order, new_queue
 from .recomputed import Recomputed
 
-_MOST_PAIRS_IN_KERNEL = 20_000  # larger medians are left to threads and NumPy's selection
+_MOST_PAIRS_IN_KERNEL = 500_000  # larger medians are left to threads and NumPy's selection
 _LOOK_AHEAD = 1.04  # a scan of a row settles all its bounds up to so far above the lowest key
 _HALF_TOLERANCE = 1e-12  # weights such as 0.1 do not sum exactly
 _RETURN_TO_PYTHON = 1 << 60  # as an amount of work
@@ -45,7 +45,7 @@ class PairwiseMedians(Recomputed):
             return _weighted_median(across.reshape(-1), weights.reshape(-1))
         values = across.reshape(-1)
         values.partition(size // 2)
-        return _median_of_partitioned(values)
+        return median_at(values, size // 2, size % 2 == 0)
 
     def join(self, kept: int, gone: int, cost: float) -> None:
         self.members.append(kept, gone)
@@ -58,9 +58,8 @@ class PairwiseMedians(Recomputed):
 @struct
 class BoundedMedians(NamedTuple):
     bounds: MatrixClusters  # under single linkage, which counts the rows too
-    pairs: Pairs
-    members: MemberLists
-    values: Array  # [2, room for one median's distances]
+    across: Across
+    room: Room
     asked: Array  # the pair whose median Python is to put in the matrix, or -1
     answered: Array  # for each second cluster, the last first for which it did, and their versions
 
@@ -76,8 +75,10 @@ class BoundedMedians(NamedTuple):
                 b += WIDTH - 1
             elif costs[row + b] + penalty[b] < lowest:
                 due = costs[row + b] <= horizon
-                if due and size[a] * size[b] <= self.values.shape[1]:
-                    costs[row + b] = self.median(a, b)
+                if due and size[a] * size[b] <= len(self.room.values):
+                    small, large = (a, b) if size[a] < size[b] else (b, a)
+                    sizes = size[small], size[large]
+                    costs[row + b] = self.across.median(small, large, sizes, self.room)
                     work += int(16 * size[a] * size[b])
                 elif due and (self.answered[b, 0], self.answered[b, 1]) != (
                     a,
@@ -92,19 +93,8 @@ class BoundedMedians(NamedTuple):
             queue.doubt(a)
         return work
 
-    def median(self, a: int, b: int) -> float:
-        following, values, count = self.members.following, self.values[0], 0
-        while a >= 0:
-            other = b
-            while other >= 0:
-                values[count] = self.pairs.between(a, other)
-                other, count = following[other], count + 1
-            a = following[a]
-        select(values, self.values[1], 0, count, count // 2)
-        return _median_of_partitioned(values[:count])
-
     def merge(self, kept: int, gone: int, cost: float, queue: Queue) -> int:
-        self.members.append(kept, gone)
+        self.across.join(kept, gone, self.bounds.summary[kept, 0] < self.bounds.summary[gone, 0])
         work = self.bounds.merge(kept, gone, cost, queue)
         queue.outdate(kept)  # what was just proposed are only bounds
         return work
@@ -113,9 +103,10 @@ class BoundedMedians(NamedTuple):
 def merge_by_medians(job: Job) -> None:
     n, medians, matrix = job.distances.n, PairwiseMedians(job), row_costs(job)
     bounds = MatrixClusters(Single(), matrix, summaries_of_rows(np.ones(n)))
-    values = np.zeros((2, 1 if medians.weighted else _MOST_PAIRS_IN_KERNEL))
+    room = new_room(1 if medians.weighted else _MOST_PAIRS_IN_KERNEL)
     asked, answered, queue = np.full(2, -1), np.full((n, 2), -1), new_queue(job.names)
-    space = BoundedMedians(bounds, job.distances.pairs, medians.members, values, asked, answered)
+    across = Across(job.distances.pairs, medians.members, np.arange(n, dtype=np.int32))
+    space = BoundedMedians(bounds, across, room, asked, answered)
     computed_at: dict[tuple[int, int], int] = {}
 
     def answer() -> BoundedMedians:
@@ -128,15 +119,6 @@ def merge_by_medians(job: Job) -> None:
         return space
 
     merge_in_order(job, space, queue, answer)
-
-
-@kernel
-def _median_of_partitioned(values: Array) -> float:
-    middle = len(values) // 2
-    lower = values[middle] if len(values) % 2 else 0.0
-    for position in range(middle):
-        lower = max(lower, values[position])
-    return (lower + values[middle]) / 2
 
 
 def _weighted_median(values: Array, weights: Array) -> float:
