@@ -2,14 +2,13 @@
 
 import functools
 from collections.abc import Callable
-from multiprocessing import util
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import linkwood as lw
-from linkwood._runtime.cluster import local_cluster
 
+from ..cluster import two_workers
 from ..data import mixture
 from ..harness import Case
 
@@ -23,10 +22,9 @@ class OnCluster(NamedTuple):
 
 def _on_cluster(n: int, d: int, centres: int) -> OnCluster:
     import dask.array as da
-    from distributed import Client, wait
+    from distributed import wait
 
-    client, rows = Client(local_cluster(2, 1)), mixture(n, d, centres)
-    util.Finalize(None, client.shutdown, exitpriority=20)  # a pool's process runs no `atexit`
+    client, rows = two_workers(), mixture(n, d, centres)
     parts = np.array_split(rows, _BLOCKS)
     futures = client.scatter(parts, hash=False)
     blocks = [da.from_delayed(each, part.shape, part.dtype) for each, part in zip(futures, parts)]

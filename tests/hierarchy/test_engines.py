@@ -10,6 +10,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import linkwood as lw
+from linkwood.hierarchy import choice
 from linkwood.hierarchy.agglomerative import clusters_below
 from linkwood.hierarchy.engines import centroids, medians
 from linkwood.hierarchy.engines.indexed import merge_on_tree_in_order
@@ -94,8 +95,16 @@ def test_ward_breaks_the_ties_of_an_even_line_by_rows(on_engine, engine):
 @pytest.mark.parametrize("in_kernel", [1, 12])
 def test_large_medians_are_computed_outside_the_kernel(monkeypatch, in_kernel):
     X = np.random.default_rng(0).normal(size=(90, 6))
-    monkeypatch.setattr(medians, "_MOST_PAIRS_IN_KERNEL", in_kernel)
+    monkeypatch.setattr(medians, "_MOST_WORK_IN_KERNEL", 10 * in_kernel)
     assert_allclose(lw.linkage(X, "pairwise-median"), naive.linkage(X, "pairwise-median"))
+
+
+@pytest.mark.parametrize("kind", ["shells", "tied"])
+def test_medians_from_tiles_and_samples_are_those_of_all_pairs(monkeypatch, kind):
+    X = hub(900, 6) if kind == "shells" else np.round(blobs(900, 6))
+    Z = lw.linkage(X, "pairwise-median")
+    monkeypatch.setattr(medians, "_MOST_WORK_IN_KERNEL", 100)
+    assert_array_equal(Z, lw.linkage(X, "pairwise-median"))
 
 
 def blobs(n, columns, seed=0):
@@ -120,19 +129,29 @@ def far_apart(n, columns):
 LARGE = {
     "few columns": lambda: blobs(3200, 2),
     "some columns": lambda: np.random.default_rng(0).normal(size=(3200, 14)),
-    "many columns": lambda: blobs(1500, 99),
-    "hub": lambda: hub(1500, 80),
+    "many columns": lambda: blobs(2600, 99),
+    "hub": lambda: hub(2600, 70),
     "far apart": lambda: far_apart(3200, 3),
-    "far apart in many columns": lambda: far_apart(1300, 70),
+    "far apart in many columns": lambda: far_apart(2600, 66),
     "growing gaps": lambda: (np.arange(3200.0) ** 1.5)[:, None],
 }
 
 
 @pytest.mark.parametrize("method", CLASSIC)
 @pytest.mark.parametrize("kind", LARGE)
-def test_large_inputs_give_scipys_matrix(kind, method):
+def test_large_inputs_give_scipys_matrix(monkeypatch, kind, method):
     X = LARGE[kind]()
+    monkeypatch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", (1000, 1000))
     assert_allclose(lw.linkage(X, method), hierarchy.linkage(X, method), rtol=1e-9)
+
+
+@pytest.mark.parametrize("columns", [3, 70])
+def test_a_remote_column_is_moved_without_changing_a_bit(columns):
+    X = blobs(2600, columns)
+    X[:, 0] = 128 * (X[:, 0] > 0)
+    remote = X + 2.0**59 * (np.arange(columns) == 0)
+    assert abs(centroids._near_origin(remote)).max() <= 128
+    assert_array_equal(lw.linkage(remote, "ward"), lw.linkage(X, "ward"))
 
 
 @pytest.mark.parametrize("method", CLASSIC)
@@ -148,7 +167,7 @@ def test_large_matrices_give_scipys_matrix_and_stay_as_they_were(method):
     ("method", "metric"),
     [("average", "cosine"), ("weighted", "correlation"), ("single", "cityblock")],
 )
-@pytest.mark.parametrize("X", [blobs(3100, 4), hub(1300, 80) + 0.2], ids=["narrow", "wide"])
+@pytest.mark.parametrize("X", [blobs(3100, 4), hub(2600, 66) + 0.2], ids=["narrow", "wide"])
 def test_other_metrics_give_scipys_matrix(X, method, metric):
     expected = hierarchy.linkage(X, method, metric)
     assert_allclose(lw.linkage(X, method, metric), expected, rtol=1e-9, atol=1e-14)

@@ -150,7 +150,7 @@ def merge_centroids(
         order = leaf_order(points, np.arange(len(points)), job.run)
     if order is not None:
         points, names, weights = read_only(points.take(order, axis=0)), names[order], weights[order]
-    centroids = centroids_of_rows(job, points, weights)
+    centroids = centroids_of_rows(job, _near_origin(points), weights)
     # The dearer a search, the more of it is worth keeping.
     if on_screen and in_rounds:
         style = Style(length=8 if columns < 64 else 20, exact=1, eagerness=0.5)
@@ -163,6 +163,18 @@ def merge_centroids(
         style = Style(3, 3) if columns <= 4 else Style(6, 6)
         if not (in_rounds and _merge_in_rounds(job, centroids, names, tree, style)):
             merge_on_tree_in_order(job, centroids, names, tree)
+
+
+def _near_origin(points: Array) -> Array:
+    """Shift columns such as a date in nanoseconds, whose size would blur every search's bounds."""
+    first, sample = points[0], points[:: len(points) // 16 + 1]
+    remote = np.flatnonzero(abs(first) > 2.0**30 * np.ptp(sample, axis=0).max())
+    # Numbers within a factor of two of each other subtract without rounding.
+    remote = remote[(abs(points[:, remote] - first[remote]) <= abs(first[remote]) / 2).all(axis=0)]
+    if len(remote):
+        points = points.copy()
+        points[:, remote] -= first[remote]
+    return read_only(points)
 
 
 def _merge_in_rounds(

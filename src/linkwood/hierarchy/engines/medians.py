@@ -20,7 +20,7 @@ from .members import MemberLists, single_rows
 from .queue import Queue, merge_in_order, new_queue
 from .recomputed import Recomputed
 
-_MOST_PAIRS_IN_KERNEL = 500_000  # larger medians are left to threads and NumPy's selection
+_MOST_WORK_IN_KERNEL = 4_000_000  # larger medians are left to threads and NumPy's selection
 _LOOK_AHEAD = 1.04  # a scan of a row settles all its bounds up to so far above the lowest key
 _HALF_TOLERANCE = 1e-12  # weights such as 0.1 do not sum exactly
 _RETURN_TO_PYTHON = 1 << 60  # as an amount of work
@@ -103,7 +103,7 @@ class BoundedMedians(NamedTuple):
 def merge_by_medians(job: Job) -> None:
     n, medians, matrix = job.distances.n, PairwiseMedians(job), row_costs(job)
     bounds = MatrixClusters(Single(), matrix, summaries_of_rows(np.ones(n)))
-    room = new_room(1 if medians.weighted else _MOST_PAIRS_IN_KERNEL)
+    room = new_room(1 if medians.weighted else _MOST_WORK_IN_KERNEL // job.distances.work_per_pair)
     asked, answered, queue = np.full(2, -1), np.full((n, 2), -1), new_queue(job.names)
     across = Across(job.distances.pairs, medians.members, np.arange(n, dtype=np.int32))
     space = BoundedMedians(bounds, across, room, asked, answered)
