@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import signal
 import socket
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -148,6 +150,19 @@ def test_ctrl_c_after_the_writing_leaves_no_folder(run, tmp_path, monkeypatch, a
     assert run("birch in -k 3 -o out @").status == 130
     assert files_in(tmp_path) == ["in", "in.parquet"]
     assert_nothing_left()
+
+
+def test_ctrl_c_while_workers_start_is_ours_alone_and_waits():
+    child, outcomes = "import os, signal; os.kill(os.getpid(), signal.SIGINT)", []
+
+    def start():
+        with distributed._ctrl_c_held_back():
+            signal.raise_signal(signal.SIGINT)
+            outcomes.append(subprocess.run([sys.executable, "-c", child]).returncode)
+
+    with pytest.raises(KeyboardInterrupt):
+        start()
+    assert outcomes == [0]
 
 
 def test_subfolders_are_kept(run, table, tmp_path):

@@ -1,5 +1,9 @@
 """`--scheduler` and `--workers`: the flags, and the connection that they ask for."""
 
+import logging
+import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -60,10 +64,15 @@ class Distribution:
             else:
                 if threads is None or threads < 0:
                     threads = max(Run(threads).threads // self.workers, 1)
-                cluster = stack.enter_context(local_cluster(self.workers, threads))
+                with _ctrl_c_held_back():
+                    cluster = stack.enter_context(local_cluster(self.workers, threads))
                 client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
             try:
                 yield client
+            except KeyboardInterrupt:
+                # It would print a traceback for each result that Dask was waiting for.
+                logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+                raise
             except distributed.KilledWorker as error:
                 raise MemoryError(
                     "one task ended every worker that took it, most likely for want of memory: "
@@ -89,3 +98,27 @@ class Distribution:
             raise OSError(f"no Dask scheduler answers at {self.scheduler!r}") from error
         except ValueError as error:
             raise ValueError(f"--scheduler {self.scheduler!r} is no address: {error}") from error
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Processes that start within this never hear Ctrl-C, and leave it to us to end them quietly.
+
+    A terminal sends it to all of them. One that comes meanwhile is answered afterwards.
+    """
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # whose start would lift the mask
+    heard = []
+    handler = signal.signal(signal.SIGINT, lambda *_: heard.append(True))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if heard:
+        raise KeyboardInterrupt
