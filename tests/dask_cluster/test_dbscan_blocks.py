@@ -31,9 +31,8 @@ def assert_as_in_memory(rows, lazy, sample_weight=None, client=None, **options):
     assert found.n_clusters_ == local.n_clusters_
     names = ["labels_", "roles_", "core_sample_indices_", "components_"]
     assert all(isinstance(getattr(found, name), da.Array) for name in names)
-    for name, values in zip(
-        names, dask.compute(*(getattr(found, n) for n in names), scheduler=client)
-    ):
+    arrays = [getattr(found, name) for name in names]
+    for name, values in zip(names, dask.compute(*arrays, scheduler=client, optimize_graph=False)):
         assert_array_equal(values, getattr(local, name))
     return found, local
 
@@ -96,10 +95,11 @@ def test_new_rows_get_the_local_labels():
     assert_array_equal(found.fit(LATTICE[:999]).predict(new), local.fit(LATTICE[:999]).predict(new))
 
 
-def test_rows_in_memory_go_to_the_client_and_come_back(client):
+def test_rows_in_memory_go_to_the_client_and_come_back(client, assert_nothing_left):
     labels = lw.DBSCAN(0.022, client=client).fit_predict(UNIFORM)
     assert isinstance(labels, np.ndarray)
     assert_array_equal(labels, lw.DBSCAN(0.022).fit_predict(UNIFORM))
+    assert_nothing_left()
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,10 @@ class Distributable(Clusterer):
         """Return Dask arrays as they are or, for data that was in memory, computed."""
         import dask
 
-        return results if is_dask(X) else tuple(dask.compute(*results, scheduler=self.client))
+        if is_dask(X):
+            return results
+        # Dask fuses each array's tasks apart, which can strand a key on the scheduler.
+        return tuple(dask.compute(*results, scheduler=self.client, optimize_graph=False))
 
     def __sklearn_clone__(self) -> Self:
         """A connection cannot be copied, so clones share it."""
