@@ -107,6 +107,18 @@ def test_other_estimators_refuse_before_reading_a_row(other):
         other().fit(unreadable)
 
 
+def test_a_model_refuses_to_gather_too():
+    with pytest.raises(TypeError, match="cannot be distributed"):
+        lw.Model(lw.KMeans(2)).fit(da.ones((9, 2)))
+
+
+@pytest.mark.parametrize("name", ["kmeans", "birch"])
+def test_a_saved_estimator_leaves_its_client_and_labels_behind(client, tmp_path, name):
+    model = clone(MODELS[name]).set_params(client=client).fit(in_blocks(X, UNEVEN))
+    lw.save(model, tmp_path / "model.lw")
+    assert_array_equal(lw.load(tmp_path / "model.lw").predict(X), model.labels_.compute())
+
+
 def test_ordinary_use_does_not_import_dask():
     program = (
         "import sys, numpy, linkwood as lw; X = numpy.arange(40.0).reshape(20, 2)\n"

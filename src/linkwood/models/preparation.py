@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .._runtime.cluster import is_dask
 from .._runtime.kernel import Array
 from .._validate import Names, as_numbers, as_weights, is_sparse, names_of, unknown_name
 from ..distance.gower import mixed_table
@@ -239,6 +240,8 @@ def numeric_columns(table: pd.DataFrame) -> Array:
 
 
 def _as_table(X: Any, mixed: bool) -> Any:
+    if is_dask(X):
+        raise TypeError("a Model or Preparation cannot be distributed: pass X.compute()")
     if mixed:
         return mixed_table(X, Names()).values.infer_objects()
     if hasattr(X, "to_pandas"):
