@@ -160,7 +160,8 @@ def scan_range(
                         near &= near - 1
                         if loose >> place & 1:
                             site, other = screen.site_at[a], screen.site_at[at + place]
-                            cost = sites.rough_cost(site, other, exactly)
+                            wanted = max(lists.bound[site], lists.bound[other] if mutual else 0.0)
+                            cost = sites.rough_cost(site, other, wanted if exactly else -1.0)
                         else:
                             cost = lane(costs, place) * screen.cost_unit
                         _offer(screen, a, at + place, cost, mutual, exactly, lists)

@@ -53,8 +53,8 @@ class ScreenedSites(Sites, Protocol):
         Sites of different labels cost state / (sum of softnesses) + (sum of owns).
         """
 
-    def rough_cost(self, a: int, b: int, exactly: bool) -> float:
-        """Unless asked for it `exactly`, the cost may be rounded in any way."""
+    def rough_cost(self, a: int, b: int, exact_up_to: float) -> float:
+        """A cost above `exact_up_to` may be rounded in any way that leaves it above."""
 
     def gathered(self, parts: Parts) -> "ScreenedSites":
         """In Python, return a copy of some sites of this kind."""
@@ -101,18 +101,19 @@ class LabelledPoints(NamedTuple):
     def terms(self, site: int) -> tuple[float, float, float]:
         return 0.5, 0.0, self.marks[site, 0]
 
-    def rough_cost(self, a: int, b: int, exactly: bool) -> float:
+    def rough_cost(self, a: int, b: int, exact_up_to: float) -> float:
         points, columns = self.points, self.points.shape[1]
-        if exactly or columns < WIDTH:
-            return self.cost(a, b)
-        # In lanes, and so in another order than the tiles add.
-        sums, squares = spread(0.0, load(points, a, 0)), 0.0
-        for column in range(0, columns - WIDTH + 1, WIDTH):
-            gaps = load(points, a, column) - load(points, b, column)
-            sums += gaps * gaps
-        for column in range(columns // WIDTH * WIDTH, columns):
-            squares += (points[a, column] - points[b, column]) ** 2
-        return total(sums) + squares
+        if columns >= 2 * WIDTH:  # add in lanes, which is quick but not the order of the tiles
+            sums = spread(0.0, load(points, a, 0))
+            for column in range(0, columns - WIDTH + 1, WIDTH):
+                gaps = load(points, a, column) - load(points, b, column)
+                sums += gaps * gaps
+            squares = total(sums)
+            for column in range(columns // WIDTH * WIDTH, columns):
+                squares += (points[a, column] - points[b, column]) ** 2
+            if squares * (1 - 2.0**-30) > exact_up_to:
+                return squares
+        return self.cost(a, b)
 
     def gathered(self, parts: Parts) -> "LabelledPoints":
         points = read_only(gathered_field(parts, "points"))

@@ -85,7 +85,7 @@ class CentroidSites(NamedTuple):
     def terms(self, site: int) -> tuple[float, float, float]:
         return self.marks[site, _SOFTNESS], self.marks[site, _OWN], float(site)
 
-    def rough_cost(self, a: int, b: int, exactly: bool) -> float:
+    def rough_cost(self, a: int, b: int, exact_up_to: float) -> float:
         return self.cost(a, b)
 
     def gathered(self, parts: Parts) -> "CentroidSites":
