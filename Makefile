@@ -2,13 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test peers lint bench pictures
+.PHONY: demo test peers lint wheel bench pictures
 
 demo: $(VENV)/.base
 	mkdir -p build
 	$(BIN)/python -c "from sklearn.datasets import load_wine; \
 	load_wine(as_frame=True).data.to_csv('build/wine.csv', index=False)"
-	$(BIN)/linkwood tree build/wine.csv -k 3 -o build/wine-clusters.csv
+	$(BIN)/linkwood tree build/wine.csv --scale standard -k 3 -o build/wine-clusters.csv \
+	--plot build/wine-tree.png --report build/wine-report.html
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto
@@ -21,6 +22,11 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: | $(BIN)/python
+	rm -f dist/linkwood-*.whl
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	$(BIN)/python tests/installed/try_install.py dist/linkwood-*.whl
 
 bench: $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE \
