@@ -1,6 +1,8 @@
 """Draw the manual's pictures, from generated data and scikit-learn's wine data."""
 
+import contextlib
 import io
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -44,6 +46,23 @@ def heatmap() -> Any:
     return lw.plot.heatmap(table, k=3, row_annotations={"cultivar": cultivar}, figsize=(9.5, 6.5))
 
 
+def genes() -> Any:
+    """Run the worked job's own code for its sample data."""
+    page = Path(__file__).parents[1].joinpath("gene-heat-map.md").read_text("utf-8")
+    job: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        exec(page.split("```python")[1].split("```")[0], job)
+    return lw.plot.heatmap(
+        job["genes"],
+        "average",
+        "correlation",
+        k=3,
+        column_annotations=job["samples"],
+        display_scale="rows",
+        figsize=(8, 6.5),
+    )
+
+
 def scatter() -> Any:
     return lw.plot.scatter(_shapes(), lw.DBSCAN(0.11, min_samples=10).fit(_shapes()))
 
@@ -80,5 +99,6 @@ def _save(draw: Callable[[], Any]) -> None:
 
 if __name__ == "__main__":
     pyplot.switch_backend("agg")
-    for picture in dendrogram, heatmap, scatter, density, choose_k, gallery_trees, gallery_others:
+    pictures = dendrogram, heatmap, genes, scatter, density, choose_k, gallery_trees, gallery_others
+    for picture in pictures:
         _save(picture)
