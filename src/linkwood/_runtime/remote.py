@@ -24,9 +24,9 @@ class Workers:
 
     def __init__(self, client: Any) -> None:
         check_client(client)
-        self._client, self.threads = client, sum(client.nthreads().values())
-        if not self.threads:
-            raise ValueError("the cluster has no workers: see client.wait_for_workers")
+        while not (threads := sum(client.nthreads().values())):
+            client.submit(int, pure=False).result()  # waits, and has an adaptive cluster grow
+        self._client, self.threads = client, threads
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
         # Futures are made and released on a thread that Ctrl-C does not reach, so none is missed.
         self._courier = ThreadPoolExecutor(1, "linkwood-courier")
