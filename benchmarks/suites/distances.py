@@ -12,7 +12,7 @@ from sklearn.metrics import pairwise
 
 import linkwood as lw
 
-from ..data import embeddings, mixture
+from ..data import embeddings, mixture, noise
 from ..harness import Case
 
 _SAMPLED = 100_000
@@ -86,6 +86,11 @@ CASES = [
     _against_scipy("canberra", 4_000, 64),
     _against_scipy("correlation", 4_000, 128),
     _against_scipy("jaccard", 4_000, 256, lambda n, d: mixture(n, d) > 2),
+    _against_scipy("braycurtis", 3_000, 64, lambda n, d: np.abs(mixture(n, d))),
+    _against_scipy("dice", 3_000, 64, lambda n, d: noise(n, d) > 0),
+    _against_scipy("seuclidean", 3_000, 64),
+    _against_scipy("mahalanobis", 2_000, 16),
+    _against_scipy("jensenshannon", 1_000, 16, lambda n, d: np.abs(mixture(n, d)), must=1),
     _against(
         "haversine, 4,000 places",
         lambda: np.radians(mixture(4_000, 2)),
@@ -133,4 +138,5 @@ CASES = [
     _across("cosine", 3_000, 3_000, 384, embeddings),
     _across("euclidean", 500_000, 10, 8),
     _across("euclidean", 1, 500_000, 32),
+    _across("cosine", 1, 100_000, 32),
 ]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from naive import distances as naive
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
@@ -30,11 +30,28 @@ def test_agrees_with_scipy(metric):
     assert_allclose(lw.cdist(rows[:40], rows[40:], metric), cdist(rows[:40], rows[40:], metric))
 
 
-def test_wide_rows_are_taken_in_several_blocks():
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_wide_rows_are_taken_in_several_blocks(form):
     rows = np.random.default_rng(0).random((100, 5000))
-    assert_array_equal(lw.pdist(rows, "braycurtis"), pdist(rows, "braycurtis"))
+    assert_allclose(lw.pdist(form(rows), "braycurtis"), pdist(rows, "braycurtis"), 1e-13)
     expected = cdist(rows[:3], rows, "braycurtis")
-    assert_array_equal(lw.cdist(rows[:3], rows, "braycurtis"), expected)
+    assert_allclose(lw.cdist(form(rows[:3]), rows, "braycurtis"), expected, 1e-13)
+
+
+def test_mahalanobis_keeps_equal_rows_at_zero_and_ignores_an_offset():
+    rows = np.round(ROWS[np.arange(76) % 75, :7] * 1024)
+    distances = lw.pdist(rows + 1e9, "mahalanobis")
+    assert distances[74] == 0
+    assert_allclose(distances, pdist(rows, "mahalanobis"), 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [("euclidean", {"w": -ROWS[0]}), ("euclidean", {"w": [1]}), ("seuclidean", {"V": [1.0]})],
+)
+def test_unsound_options_are_refused(metric, options):
+    with pytest.raises(ValueError, match=r"(?i)weights|variance"):
+        lw.pdist(ROWS, metric, **options)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +60,13 @@ def test_wide_rows_are_taken_in_several_blocks():
         ("cityblock", {"w": ROWS[0]}),
         ("euclidean", {"w": None}),
         ("minkowski", {"w": ROWS[0], "p": 3}),
+        ("minkowski", {"w": ROWS[0], "p": 1}),
+        ("minkowski", {"w": ROWS[0], "p": np.inf}),
+        ("euclidean", {"w": ROWS[0]}),
+        ("sqeuclidean", {"w": ROWS[0] > 0.5}),
+        ("braycurtis", {"w": ROWS[0]}),
         ("seuclidean", {"V": ROWS[0]}),
+        ("mahalanobis", {"VI": np.diag(ROWS[0] > 0.5) * 1.0}),
         ("mahalanobis", {"VI": np.diag(ROWS[0])}),
         (squared_gap, {"factor": 3}),
     ],

@@ -14,14 +14,13 @@ from .._runtime.lanes import Lanes, multiply_add
 from .._runtime.run import Run, spans
 from .._validate import Names, as_rows, read_only
 from .distances import PointDistances
-from .filling import blocks_of, fill_table
+from .filling import STAGE, blocks_of, fill_table
 from .formulas import SUMS_OF_SQUARES, Formula
 from .measure import measure_source
 from .metrics import METRICS
 from .pairs import TILE_ROWS, PointPairs, point_pairs
 from .scale import extent_of, is_ordinary
 from .source import Source, Table
-from .tabulate import STAGE
 
 _LEAST_COLUMNS_TO_FUSE = 32
 _TOO_FEW_FOR_LANES = 3

@@ -6,8 +6,8 @@ from .._runtime.kernel import Array, kernel
 from .._runtime.lanes import WIDTH
 from .._runtime.run import Run, spans_by_work
 from .pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile
-from .tabulate import STAGE
 
+STAGE = "Computing distances"
 Block = tuple[int, int, int, int]  # top, bottom, left, right
 
 

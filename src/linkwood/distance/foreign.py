@@ -9,11 +9,13 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Run
-from .._validate import is_sparse
+from .._validate import is_sparse, names_of
 from .distances import Distances
+from .formulas import Euclidean, Formula, Manhattan, Minkowski, SquaredEuclidean
 from .metrics import METRICS, check_options
-from .source import Source
-from .tabulate import tabulate
+from .source import Source, numeric_table
+from .tabulate import tabulate, tabulate_formula
+from .tabulated_formulas import BrayCurtis, ColumnWeighted, Mismatches, Yule
 
 _SCIPY_NAMES = {"manhattan": "cityblock"}
 _STATISTICS = {"seuclidean": "V", "mahalanobis": "VI"}
@@ -23,27 +25,39 @@ _OPTIONS = {
     "seuclidean": ("V",),
     "mahalanobis": ("VI",),
 }
+_MISMATCHES = {
+    "dice": (2.0, 1.0, 0.0, 0.0),
+    "rogerstanimoto": (1.0, 2.0, 1.0, 0.0),
+    "russellrao": (1.0, 1.0, 0.0, 1.0),
+    "sokalsneath": (1.0, 2.0, 0.0, 0.0),
+}
+_SUMS: dict[Any, Formula] = {
+    "euclidean": Euclidean(),
+    "sqeuclidean": SquaredEuclidean(1.0),
+    "manhattan": Manhattan(),
+}
 _REASON = "the metric gives {}"
 _ORDINARY_EXPONENT = 64
+_MOST_EXPONENT_TO_SQUARE = 450
 
 
 def function_distances(
     function: Callable[..., float], options: Mapping[str, Any], source: Source, run: Run
 ) -> Distances:
-    block = partial(_block, _own_rows(source), function, options)
+    block = partial(_block, _rows_of(source, copy=True), function, options)
     return tabulate(block, _REASON, source, run, users_code=True)
 
 
 def scipy_distances(name: str, options: Mapping[str, Any], source: Source, run: Run) -> Distances:
     check_options(name, options, _OPTIONS.get(name, ("w",)))
-    rows, exponent = _own_rows(source), 0
+    rows, exponent = _rows_of(source, copy=name in METRICS), 0
     if name in _STATISTICS and options.get(_STATISTICS[name]) is None:
         if is_sparse(rows):
             raise ValueError(f"{name} on sparse data needs the option {_STATISTICS[name]}")
         # The columns' units cancel, and near 1 their squares cannot leave float64's range.
         rows = np.ldexp(rows, -np.frexp(np.abs(rows[source.fitted]).max(axis=0))[1])
         options = {_STATISTICS[name]: _statistic(name, rows[source.fitted], source)}
-    elif name == "dice":  # SciPy's other metrics for booleans do this themselves
+    elif name in _MISMATCHES or name == "yule":
         rows = (rows != 0).astype(np.float64)
     elif name in METRICS:
         values = rows.data if is_sparse(rows) else rows
@@ -52,14 +66,70 @@ def scipy_distances(name: str, options: Mapping[str, Any], source: Source, run: 
             np.ldexp(values, -size, out=values)
             exponent = -size * METRICS[name].degree
     block = partial(_block, rows, _SCIPY_NAMES.get(name, name), options)
-    work = rows.shape[1] if name == "mahalanobis" else 1
-    distances = tabulate(block, _REASON, source, run, work_per_column=work)
+    if options:
+        block(slice(1), slice(1))  # so that SciPy checks them
+    if not source.sparse and (compiled := _compiled_form(name, options, rows, source)):
+        distances = tabulate_formula(*compiled, _REASON, source, run)
+    else:
+        work = rows.shape[1] if name == "mahalanobis" else 1
+        distances = tabulate(block, _REASON, source, run, work_per_cell=work)
     distances.exponent += exponent
     return distances
 
 
-def _own_rows(source: Source) -> Any:
-    return source.sparse_rows() if source.sparse else source.dense_rows(copy=True)
+def column_statistics(data: Any, name: Any, options: Mapping[str, Any]) -> dict[str, Array]:
+    """Return as an option what a metric takes from all rows, for measuring against a few."""
+    if not isinstance(name, str) or name not in _STATISTICS:
+        return {}
+    if options.get(_STATISTICS[name]) is not None:
+        return {}
+    source = Source(numeric_table(data, names_of(data)))
+    rows = source.dense_rows(copy=False)
+    if np.abs(np.frexp(np.abs(rows).max(axis=0))[1]).max() > _MOST_EXPONENT_TO_SQUARE:
+        raise ValueError(f"float64 cannot hold the variances that {name} keeps: rescale the data")
+    return {_STATISTICS[name]: _statistic(name, rows, source)}
+
+
+def _compiled_form(
+    name: str, options: Mapping[str, Any], rows: Array, source: Source
+) -> tuple[Formula, Array] | None:
+    """Return a formula and its rows, or None if the metric is left to SciPy."""
+    columns = float(rows.shape[1])
+    if "w" in options:
+        formula, p = _SUMS.get(name), options.get("p", 2)
+        if name == "minkowski" and p < math.inf:
+            formula = {1: Manhattan(), 2: Euclidean()}.get(p, Minkowski(float(p)))
+        weights = np.array(options["w"], np.float64).reshape(-1)
+        if formula is None or len(weights) != columns:
+            return None
+        return ColumnWeighted(formula, weights), rows
+    if name in _MISMATCHES:
+        return Mismatches(columns, *_MISMATCHES[name]), rows
+    if name == "seuclidean":
+        with np.errstate(all="ignore"):
+            return ColumnWeighted(Euclidean(), 1 / np.array(options["V"], np.float64)), rows
+    if name == "mahalanobis":
+        return _whitened(rows, np.array(options["VI"], np.float64), source)
+    formula = {"braycurtis": BrayCurtis(), "yule": Yule(columns)}.get(name)
+    return None if formula is None else (formula, rows)
+
+
+def _whitened(rows: Array, inverse: Array, source: Source) -> tuple[Formula, Array] | None:
+    """Turn the rows so that their Mahalanobis distance is Euclidean, if VI is positive definite."""
+    if inverse.shape != (rows.shape[1],) * 2:
+        return None
+    sample = rows[: source.first_query : source.first_query // 64 + 1]
+    with np.errstate(all="ignore"):
+        try:
+            root = np.linalg.cholesky((inverse + inverse.T) / 2)
+        except np.linalg.LinAlgError:
+            return None
+        # Unlike BLAS, einsum gives equal rows the same bits wherever they stand.
+        return Euclidean(), np.einsum("ij,jk->ik", rows - np.median(sample, axis=0), root)
+
+
+def _rows_of(source: Source, copy: bool) -> Any:
+    return source.sparse_rows() if source.sparse else source.dense_rows(copy)
 
 
 def _block(rows: Any, metric: Any, options: Mapping[str, Any], these: slice, those: slice) -> Array:

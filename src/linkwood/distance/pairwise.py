@@ -12,7 +12,7 @@ from .filling import fill_matrix
 from .measure import measure, measure_source, two_tables
 from .metrics import canonical_metric
 from .pairs import Pairs, condensed_row_starts, condensed_size, point_pairs
-from .tabulate import CrossPairs, require_table
+from .tabulate import CrossPairs, Tabulated, require_table
 
 
 def pdist(
@@ -32,6 +32,8 @@ def pdist(
     """
     with Run(n_jobs, max_memory, progress) as run:
         distances = measure(X, metric, options, run)
+        if isinstance(distances, Tabulated):
+            return distances.hand_over()
         advice = "Clustering from the rows themselves does not need it."
         return distances.unscale(condensed_matrix(distances, run, advice))
 

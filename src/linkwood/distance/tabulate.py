@@ -1,4 +1,4 @@
-"""Distances that kernels cannot compute for themselves, and so read from a matrix."""
+"""Distances that are computed and checked beforehand, and that kernels read from a matrix."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,14 +7,15 @@ import numpy as np
 
 from .._runtime.kernel import Array, struct
 from .._runtime.run import Run, spans, spans_by_work
-from .._validate import read_only
-from .distances import Distances
-from .pairs import MatrixPairs, condensed_row_starts, condensed_size
+from .._validate import Names, read_only
+from .distances import Distances, work_per_column
+from .filling import STAGE, fill_matrix
+from .formulas import Formula
+from .pairs import MatrixPairs, condensed_row_starts, condensed_size, point_pairs
 from .precomputed import checked_exponent, rounding_error
-from .scale import extent_of
+from .scale import extent_of, unscale
 from .source import Source
 
-STAGE = "Computing distances"
 _STRIP = 32
 _STRIPS_AT_ONCE = 16  # enough blocks for the threads, without listing all of them
 
@@ -38,6 +39,19 @@ class CrossPairs(NamedTuple):
                 tile[r, j - start] = self.between(rows[r], j)
 
 
+class Tabulated(Distances):
+    """Distances in a condensed matrix that is not the user's."""
+
+    def __init__(self, matrix: Array, row_start: Array, exponent: int, names: Names) -> None:
+        pairs = MatrixPairs(read_only(matrix), row_start, 2.0**exponent)
+        super().__init__(pairs, len(row_start), exponent, names)
+        self._matrix, self._matrix_exponent = matrix, exponent
+
+    def hand_over(self) -> Array:
+        """Return the matrix itself, in the user's units. These distances are then used up."""
+        return unscale(self._matrix, self.exponent - self._matrix_exponent)
+
+
 def tabulate(
     block: Callable[[slice, slice], Array],
     reason: str,
@@ -45,7 +59,7 @@ def tabulate(
     run: Run,
     *,
     users_code: bool = False,
-    work_per_column: int = 1,
+    work_per_cell: int = 1,
 ) -> Distances:
     """Fill a matrix from `block`, which gives the distances between two ranges of rows.
 
@@ -53,21 +67,14 @@ def tabulate(
     once for each pair.
     """
     n, crossed = source.first_query, source.queries is not None
-    if source.queries is None:
-        first, total = 0, n
-        purpose = f"The distance matrix of {n:,} rows under this metric"
-        run.require(8 * condensed_size(n), purpose, "The built-in metrics need no matrix.")
-        matrix, row_start = np.empty(condensed_size(n)), condensed_row_starts(n)
-    else:
-        first, total = n, n + source.queries.values.shape[0]
-        require_table(total - n, n, run)
-        matrix, row_start = np.empty((total - n) * n), np.arange(-n, total - n) * n
+    matrix, row_start = _new_matrix(source, run)
+    first, total = n if crossed else 0, len(row_start)
     height = 1 if users_code else _STRIP
-    work = _STRIP * source.data.values.shape[1] * work_per_column
+    work = _STRIP * source.data.values.shape[1] * work_per_cell
 
     def blocks_in(start: int, stop: int) -> list[tuple[int, int, int, int]]:
         skipped = 0 if crossed else start + 1
-        bands = spans_by_work(n - skipped, work, _STRIP if work_per_column == 1 else 1)
+        bands = spans_by_work(n - skipped, work, _STRIP if work_per_cell == 1 else 1)
         return [(start, stop, skipped + left, skipped + right) for left, right in bands]
 
     def fill(start: int, stop: int, left: int, right: int) -> None:
@@ -84,6 +91,36 @@ def tabulate(
                 fill(*task)
         else:
             run.map(fill, tasks)
+    return _checked(matrix, row_start, reason, source, run)
+
+
+def tabulate_formula(
+    formula: Formula, rows: Array, reason: str, source: Source, run: Run
+) -> Distances:
+    """Fill a matrix by a formula that may be undefined for some pairs of the source's `rows`."""
+    n, crossed = source.first_query, source.queries is not None
+    matrix, row_start = _new_matrix(source, run)
+    pairs = point_pairs(formula, read_only(rows), read_only(rows[:n]))
+    work = 4 + rows.shape[1] * work_per_column(getattr(formula, "formula", formula))
+    wanted = np.arange(n if crossed else 0, len(rows))
+    fill_matrix(pairs, work, wanted, n, not crossed, row_start, matrix, run)
+    return _checked(matrix, row_start, reason, source, run)
+
+
+def _new_matrix(source: Source, run: Run) -> tuple[Array, Array]:
+    """Return room for the pair (i, j) at row_start[i] + j, and `row_start`."""
+    n = source.first_query
+    if source.queries is None:
+        purpose = f"The distance matrix of {n:,} rows under this metric"
+        run.require(8 * condensed_size(n), purpose, "The built-in metrics need no matrix.")
+        return np.empty(condensed_size(n)), condensed_row_starts(n)
+    queries = source.queries.values.shape[0]
+    require_table(queries, n, run)
+    return np.empty(queries * n), np.arange(-n, queries) * n
+
+
+def _checked(matrix: Array, row_start: Array, reason: str, source: Source, run: Run) -> Distances:
+    n, total, crossed = source.first_query, len(row_start), source.queries is not None
 
     def refuse(faulty: Array, why: str) -> None:
         position = int(faulty.argmax())
@@ -103,9 +140,7 @@ def tabulate(
         return Distances(
             CrossPairs(matrix.reshape(-1, n), 2.0**exponent), total, exponent, source.names
         )
-    return Distances(
-        MatrixPairs(read_only(matrix), row_start, 2.0**exponent), n, exponent, source.names
-    )
+    return Tabulated(matrix, row_start, exponent, source.names)
 
 
 def require_table(rows: int, columns: int, run: Run) -> None:
