@@ -76,18 +76,18 @@ def _same_start(
     )
 
 
-def _default_fit(name: str, rows: Callable[[], Any], k: int) -> Case:
+def _default_fit(name: str, rows: Callable[[], Any], k: int, target: float | None = 2) -> Case:
     return Case(
         f"k-means default fit {name}, k = {k}",
         rows,
         lambda table: lw.KMeans(k, random_state=0).fit(table).inertia_,
         {"scikit-learn": lambda table: cluster.KMeans(k, random_state=0).fit(table).inertia_},
         _loss_within(0.01),  # a seed gives the same start, but rounding settles ties differently
-        2,
+        target,
     )
 
 
-def _predict(name: str, rows: Callable[[], Any], k: int) -> Case:
+def _predict(name: str, rows: Callable[[], Any], k: int, target: float | None = 2) -> Case:
     def fitted() -> tuple[Any, Any, Any]:
         table = rows()
         kinds = lw.KMeans, cluster.KMeans
@@ -101,7 +101,7 @@ def _predict(name: str, rows: Callable[[], Any], k: int) -> Case:
         lambda job: job[1].predict(job[0]),
         {"scikit-learn": lambda job: job[2].predict(job[0])},
         _same_labels,
-        2,
+        target,
     )
 
 
@@ -120,15 +120,27 @@ def _documents(n: int, words: int, topics: int = 40, length: int = 100) -> Any:
     return normalize(sparse.csr_array((np.ones(n * length), cells), (n, words)))
 
 
-def _square_matrix() -> np.ndarray:
-    rows = mixture(10_000, 10)
-    return lw.cdist(rows, rows)
+def _far_apart(n: int, columns: int) -> np.ndarray:
+    """Eight clusters so tight that float32 cannot tell two centres within one apart."""
+    places = 1000 * np.random.default_rng(1).normal(size=(8, columns))
+    return noise(n, columns) + places[np.arange(n) % 8]
 
 
-def _by_kmedoids(matrix: np.ndarray) -> float:
+def _by_kmedoids(k: int, matrix: np.ndarray) -> float:
     import kmedoids
 
-    return kmedoids.fasterpam(matrix, 50, random_state=0).loss
+    return kmedoids.fasterpam(matrix, k, random_state=0).loss
+
+
+def _from_matrix(name: str, rows: Callable[[], Any], k: int, target: float | None) -> Case:
+    return Case(
+        f"k-medoids {name} from a matrix, k = {k}",
+        lambda: lw.cdist(table := rows(), table),
+        lambda matrix: lw.KMedoids(k, metric="precomputed", random_state=0).fit(matrix).inertia_,
+        {"kmedoids.fasterpam": functools.partial(_by_kmedoids, k)},
+        _loss_within(0.005),
+        target,
+    )
 
 
 def _by_scikit_clarans(rows: np.ndarray) -> float:
@@ -155,16 +167,13 @@ CASES = [
     _default_fit("100k x 32", lambda: mixture(100_000, 32), 50),
     _default_fit("1M x 8", lambda: mixture(1_000_000, 8), 20),
     _default_fit("sparse 50k x 30k", lambda: _documents(50_000, 30_000), 50),
+    _default_fit("noise 10k x 256 float32", lambda: noise(10_000, 256).astype(np.float32), 8, None),
+    _default_fit("far apart 10k x 16", lambda: _far_apart(10_000, 16), 64, None),
     _predict("1M x 16", lambda: mixture(1_000_000, 16), 64),
     _predict("sparse 50k x 30k", lambda: _documents(50_000, 30_000), 50),
-    Case(
-        "k-medoids 10k from a matrix, k = 50",
-        _square_matrix,
-        lambda matrix: lw.KMedoids(50, metric="precomputed", random_state=0).fit(matrix).inertia_,
-        {"kmedoids.fasterpam": _by_kmedoids},
-        _loss_within(0.005),
-        2,
-    ),
+    _predict("far apart 100k x 16", lambda: _far_apart(100_000, 16), 64, None),
+    _from_matrix("10k", lambda: mixture(10_000, 10), 50, 2),
+    _from_matrix("noise 1k", lambda: noise(1000, 16), 20, None),
     Case(
         "CLARANS 20k x 8, k = 20, the paper's effort",
         lambda: mixture(20_000, 8),

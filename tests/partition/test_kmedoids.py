@@ -61,17 +61,20 @@ def test_prices_are_the_changes_in_loss(k):
     prices = Prices(distances, [(128, 150), (8, 48)], before, run)
     after = swapped(distances, before, k - 1, 99, run)
     prices.follow(after)
-    medoids = list(after.medoids)
+    medoids, candidates = list(after.medoids), np.r_[128:150, 8:48]
     expected = np.array(
         [
             [naive.loss(matrix, [*medoids[:slot], row, *medoids[slot + 1 :]]) for slot in range(k)]
-            for row in prices.candidates
+            for row in candidates
         ]
     ) - naive.loss(matrix, medoids)
     assert_allclose(prices.of_best_swaps(), expected.min(axis=1), atol=1e-10)
     assert_allclose(prices.of_candidate(30), expected[30], atol=1e-10)
-    slots = prices.candidates % k
-    one_by_one = swap_prices(distances, slots, prices.candidates, after, run)
+    price, slot, candidate = prices.best_swap()
+    assert price == pytest.approx(expected.min())
+    assert price == pytest.approx(expected[candidates == candidate, slot][0])
+    slots = candidates % k
+    one_by_one = swap_prices(distances, slots, candidates, after, run)
     assert_allclose(one_by_one, expected[np.arange(len(slots)), slots], atol=1e-10)
 
 
@@ -103,7 +106,9 @@ def test_tied_distances(seed, n, k):
 
 
 @pytest.mark.parametrize("init", ["k-medoids++", "random", "build", [5, 4, 3, 2, 1, 0]])
-def test_fasterpam_ends_where_no_swap_helps(init):
+@pytest.mark.parametrize("small", [True, False])
+def test_fasterpam_ends_where_no_swap_helps(monkeypatch, small, init):
+    monkeypatch.setattr("linkwood.partition.medoids.pam.is_small", lambda *_: small)
     rows = blobs(700)
     model = lw.KMedoids(6, init=init, random_state=0).fit(rows)
     assert_fits(model, matrix := squareform(pdist(rows)))
@@ -145,6 +150,13 @@ def test_other_metrics(metric, options):
     model = lw.KMedoids(4, metric=metric, metric_params=options, random_state=0).fit(rows)
     assert_fits(model, squareform(pdist(rows, metric, **options)))
     assert_array_equal(model.predict(rows[::-2]), model.labels_[::-2])
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+@pytest.mark.parametrize("scale", [1e200, 1e-200])
+def test_variances_that_cannot_be_kept_are_refused(metric, scale):
+    with pytest.raises(ValueError, match="cannot hold the variances"):
+        lw.KMedoids(2, metric=metric).fit(blobs(30) * scale)
 
 
 def test_gower_keeps_the_fitted_ranges():
@@ -196,7 +208,7 @@ def test_offsets_and_scales(make, offset, scale):
 
 @every_method
 def test_threads_change_no_bit(make):
-    rows = blobs(2500)
+    rows = blobs(2600)
     one, many = (make(5, n_jobs=n_jobs).fit(rows) for n_jobs in (1, 5))
     assert_array_equal(one.medoid_indices_, many.medoid_indices_)
     assert (one.inertia_, one.n_iter_) == (many.inertia_, many.n_iter_)

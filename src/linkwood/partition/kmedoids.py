@@ -13,13 +13,14 @@ from .._estimator import Clusterer, check_enough_rows
 from .._runtime.kernel import Array
 from .._runtime.run import Progress, Run
 from .._validate import as_numbers, is_sparse, names_of, read_only, refuse_cells
+from ..distance.foreign import column_statistics
 from ..distance.measure import Distances, measure, measure_across
 from ..distance.metrics import canonical_metric
 from ..distance.pairs import MatrixPairs, condensed_row_starts, condensed_size
 from ..distance.pairwise import condensed_matrix
-from .medoids.assignment import Assignment, assigned
+from .medoids.assignment import Assignment, Search, assigned
 from .medoids.clarans import clarans
-from .medoids.pam import Search, build, faster_pam, spread_medoids, swap
+from .medoids.pam import build, faster_pam, spread_medoids, swap
 
 # Above this work for a distance, storing all and reading them back beats computing them again.
 _WORK_WORTH_A_MATRIX = 36
@@ -76,7 +77,7 @@ class _MedoidClusterer(Clusterer):
             return
         chosen = _safe_indexing(X.tocsr() if is_sparse(X) else X, self.medoid_indices_)
         self._rows, self._medoid_rows = chosen, np.arange(self.n_clusters)
-        self._options = {**options, **_column_statistics(X, name, options)}
+        self._options = {**options, **column_statistics(X, name, options)}
         if name == "gower":  # whose ranges and kinds come from whole columns
             self._rows, self._medoid_rows = copy.deepcopy(X), self.medoid_indices_
         keeps_form = name == "gower" or is_sparse(X)
@@ -255,12 +256,3 @@ def _checked_distances(X: Any) -> Array:
     rounding = 1e-6 * np.abs(values).max()
     refuse_cells(values, values < -rounding, names, "distances cannot be negative")
     return values
-
-
-def _column_statistics(X: Any, name: Any, options: dict[str, Any]) -> dict[str, Array]:
-    """Return what a metric took from all the rows, and must not take from the medoids alone."""
-    if name == "seuclidean" and options.get("V") is None:
-        return {"V": as_numbers(X, names_of(X)).var(axis=0, ddof=1, dtype=np.float64)}
-    if name == "mahalanobis" and options.get("VI") is None:
-        return {"VI": np.linalg.inv(np.atleast_2d(np.cov(as_numbers(X, names_of(X)).T))).T}
-    return {}

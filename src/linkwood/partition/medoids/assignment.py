@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime.kernel import Array, inline, kernel
-from ..._runtime.lanes import WIDTH
+from ..._runtime.lanes import WIDTH, where
 from ..._runtime.run import Run, spans_by_work
 from ...distance.measure import Distances
 from ...distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile
+from ..means.rows import add_exactly
 
 _ROUNDING = 16 * np.finfo(np.float64).eps
 _WORK_PER_SWAPPED_ROW = 64  # scattered distances cost many times those of a tile
@@ -22,6 +23,11 @@ class Assignment(NamedTuple):
     runner_up: Array
     first: Array
     second: Array
+
+
+class Search(NamedTuple):
+    assignment: Assignment
+    iterations: int
 
 
 def unassigned(n: int) -> Assignment:
@@ -54,22 +60,23 @@ def swapped(
     distances: Distances, assignment: Assignment, slot: int, candidate: int, run: Run
 ) -> Assignment:
     """Return a new assignment, in which `candidate` takes the place of one medoid."""
-    after, pairs = Assignment(*(array.copy() for array in assignment)), distances.pairs
-    after.medoids[slot] = candidate
-
-    def exchange(start: int, stop: int) -> None:
-        _withdraw(pairs, after, slot, start, stop)
-        _admit(pairs, after, slot, 1, start, stop, new_tile())
-
-    work = _WORK_PER_SWAPPED_ROW * distances.work_per_pair
-    run.map(exchange, spans_by_work(distances.n, work, TILE_COLUMNS))
+    after = Assignment(assignment.medoids.copy(), *map(np.empty_like, assignment[1:]))
+    after.medoids[slot], pairs = candidate, distances.pairs
+    tasks = spans_by_work(
+        distances.n, _WORK_PER_SWAPPED_ROW * distances.work_per_pair, TILE_COLUMNS
+    )
+    run.map(lambda *span: exchange(pairs, assignment, after, slot, *span, new_tile()), tasks)
     return after
 
 
+@kernel
 def improves(after: Assignment, before: Assignment) -> bool:
     """Say whether the loss falls by more than rounding, so that no search can go in circles."""
-    change = after.first - before.first  # row by row, lest a far outlier drown the others
-    return bool(change.sum() < -_ROUNDING * before.first.sum(where=change != 0))
+    change = error = size = 0.0
+    for row in range(len(before.first)):  # row by row, lest a far outlier drown the others
+        change, error = add_exactly(change, error, after.first[row] - before.first[row])
+        size += where(after.first[row] != before.first[row], before.first[row], 0.0)
+    return change + error < -_ROUNDING * size
 
 
 @inline
@@ -103,12 +110,32 @@ def _admit(
 
 
 @kernel
-def _withdraw(pairs: Pairs, assignment: Assignment, slot: int, start: int, stop: int) -> None:
-    """Find the two nearest of the other medoids for the rows that relied on this one."""
-    medoids, nearest, runner_up, first, second = assignment
-    for row in range(start, stop):
-        if nearest[row] == slot or runner_up[row] == slot:
-            first[row] = second[row] = np.inf
-            for other in range(len(medoids)):
-                if other != slot:
-                    _offer(assignment, row, other, pairs.between(medoids[other], row))
+def exchange(
+    pairs: Pairs,
+    before: Assignment,
+    after: Assignment,
+    slot: int,
+    start: int,
+    stop: int,
+    tile: Array,
+) -> None:
+    """Fill in some rows of `after`, whose medoids differ from those `before` in one slot."""
+    medoids, nearest, runner_up, first, second = after
+    for left in range(start, stop, TILE_COLUMNS):
+        right = min(left + TILE_COLUMNS, stop)
+        pairs.fill_tile(medoids[slot : slot + 1], left, right, False, tile)
+        for row in range(left, right):
+            nearest[row], runner_up[row] = before.nearest[row], before.runner_up[row]
+            first[row], second[row] = before.first[row], before.second[row]
+            distance = tile[0, row - left]
+            if nearest[row] == slot or runner_up[row] == slot:
+                others_are_farther = distance <= second[row]
+                if nearest[row] == slot:
+                    nearest[row], first[row] = runner_up[row], second[row]
+                second[row] = np.inf
+                for other in range(0 if others_are_farther else len(medoids)):
+                    if other != slot and other != nearest[row]:
+                        gap = pairs.between(medoids[other], row)
+                        if gap < second[row]:
+                            runner_up[row], second[row] = other, gap
+            _offer(after, row, slot, distance)

@@ -10,8 +10,7 @@ import numpy as np
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run
 from ...distance.measure import Distances
-from .assignment import Assignment, assigned, improves, swapped
-from .pam import Search
+from .assignment import Assignment, Search, assigned, improves, swapped
 from .prices import swap_prices
 
 _LEAST_NEIGHBOURS = 250

@@ -5,7 +5,6 @@ A pass takes n^2 distances, which are computed tile by tile and never kept.
 
 import itertools
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +12,14 @@ from ..._runtime.kernel import Array
 from ..._runtime.lanes import WIDTH
 from ..._runtime.run import Run, spans
 from ...distance.measure import Distances
-from .assignment import Assignment, improves, swapped, unassigned, with_medoids
+from .assignment import Assignment, Search, improves, swapped, unassigned, with_medoids
 from .prices import Prices
+from .small import is_small, small_faster_pam
 
 _BATCHES = 16
 _NARROWEST_STRIP, _WIDEST_STRIP = 128, 256
 _NEAR_TIE = 1e-11  # of the loss
 _MOST_NEAR_TIES = 16
-
-
-class Search(NamedTuple):
-    assignment: Assignment
-    iterations: int
 
 
 def spread_medoids(
@@ -121,6 +116,8 @@ def faster_pam(
 
     Candidates are priced in batches, which threads share; each batch makes all the swaps it can.
     """
+    if is_small(distances, len(assignment.medoids), run):
+        return small_faster_pam(distances, assignment, max_iter, random, run)
     strips = _strips(distances.n)
     batches = _in_batches([strips[position] for position in random.permutation(len(strips))])
     # Late passes change few rows, so a batch's old prices are quick to bring up to date.
@@ -146,14 +143,9 @@ def _swap_eagerly(
 ) -> Assignment:
     while True:
         prices.follow(assignment)
-        best = prices.of_best_swaps()
-        position = int(best.argmin())
-        if not best[position] < 0:
+        price, slot, candidate = prices.best_swap()
+        if not price < 0:
             return assignment
-        slot, candidate = (
-            int(prices.of_candidate(position).argmin()),
-            int(prices.candidates[position]),
-        )
         after = swapped(distances, assignment, slot, candidate, run)
         if not improves(after, assignment):
             return assignment

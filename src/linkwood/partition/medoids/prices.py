@@ -13,7 +13,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._runtime.kernel import Array, inline, kernel
-from ..._runtime.lanes import WIDTH, Lanes, load, minimum, spread, store, total, where
+from ..._runtime.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_empty,
+    load,
+    minimum,
+    spread,
+    store,
+    total,
+    where,
+)
 from ..._runtime.run import Run, spans
 from ...distance.measure import Distances
 from ...distance.pairs import TILE_ROWS, Pairs, new_tile
@@ -41,9 +51,8 @@ class Prices:
         # For each strip, a row for each medoid and a last one for the part that all share.
         shape = len(strips), len(assignment.medoids) + 1, width
         run.require(8 * math.prod(shape), "The table of swaps", "CLARANS needs none.")
-        self._sums = np.zeros(shape)
+        self._sums = aligned_empty(shape)
         self._used = np.arange(width) < np.diff(strips)
-        self.candidates = np.concatenate([np.arange(*strip) for strip in strips])
         self._start_afresh(assignment)
 
     def of_adding(self) -> Array:
@@ -58,16 +67,22 @@ class Prices:
         sums = self._sums[strips[position], :, lanes[position]]
         return sums[:-1] + sums[-1]
 
+    def best_swap(self) -> tuple[float, int, int]:
+        """Return the least price, its slot and its candidate."""
+        price, slot, strip, lane = least_price(self._sums, self._used)
+        return price, slot, self._strips[strip][0] + lane
+
     def follow(self, after: Assignment) -> None:
         """Bring the prices up to date after swaps, from the rows that they affected."""
         before, self._assignment = self._assignment, after
-        affected = (after.first != before.first) | (after.second != before.second)
-        rows = np.flatnonzero(affected | (after.nearest != before.nearest))
-        # The rounding errors of a much larger loss would drown the prices.
-        if 2 * len(rows) > len(affected) or after.first.sum() < self._first_loss / 1000:
+        if after is before:
+            return
+        rows = np.empty(len(after.first), np.int64)
+        count, loss = list_affected(before, after, rows)
+        if are_outworn(count, len(rows), loss, self._first_loss):
             self._start_afresh(after)
         else:
-            self._tally(rows, before)
+            self._tally(rows[:count], before)
 
     def _start_afresh(self, assignment: Assignment) -> None:
         self._assignment, self._first_loss = assignment, assignment.first.sum()
@@ -79,11 +94,17 @@ class Prices:
         old, take_back = outdated or now, outdated is not None
 
         def tally(some: Array, strip: tuple[int, int], sums: Array) -> None:
-            _tally_range(pairs, some, *strip, now, old, take_back, new_tile(), sums)
+            tally_range(pairs, some, *strip, now, old, take_back, new_tile(), sums)
 
         for start, stop in _rounds(len(rows), self._sums.shape[2], self._distances):
             tasks = [(rows[start:stop], *own) for own in zip(self._strips, self._sums)]
             self._run.map(tally, tasks)
+
+
+@inline
+def are_outworn(affected: int, n: int, loss: float, first_loss: float) -> bool:
+    """Say whether to price afresh. The rounding errors of a much larger loss would drown them."""
+    return 2 * affected > n or loss < first_loss / 1000
 
 
 def swap_prices(
@@ -110,6 +131,33 @@ def _rounds(rows: int, candidates: int, distances: Distances) -> list[tuple[int,
     return spans(rows, (int(tiles) + 1) * _COLUMNS)
 
 
+@kernel
+def least_price(sums: Array, used: Array) -> tuple[float, int, int, int]:
+    """Return the price, slot, strip and lane of the best swap, if any has a price below 0."""
+    least, best, shared = 0.0, (0, 0, 0), sums.shape[1] - 1
+    for strip in range(len(sums)):
+        for slot in range(shared):
+            for lane in range(sums.shape[2]):
+                price = sums[strip, slot, lane] + sums[strip, shared, lane]
+                if price < least and used[strip, lane]:
+                    least, best = price, (slot, strip, lane)
+    return least, best[0], best[1], best[2]
+
+
+@kernel
+def list_affected(before: Assignment, after: Assignment, rows: Array) -> tuple[int, float]:
+    """List the rows whose parts in the prices have changed. Return their number, and the loss."""
+    count, loss = 0, 0.0
+    for row in range(len(rows)):
+        rows[count], loss = row, loss + after.first[row]
+        count += (
+            (after.first[row] != before.first[row])
+            | (after.second[row] != before.second[row])
+            | (after.nearest[row] != before.nearest[row])
+        )
+    return count, loss
+
+
 @inline
 def _parts(distance: Lanes, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
     """Return what a row adds to every price, and what it adds more if its own medoid leaves."""
@@ -129,7 +177,7 @@ def _add_row(assignment: Assignment, row: int, sign: float, reach: Array, sums: 
 
 
 @kernel
-def _tally_range(
+def tally_range(
     pairs: Pairs,
     rows: Array,
     start: int,
