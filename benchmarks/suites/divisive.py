@@ -1,4 +1,4 @@
-"""DIANA, beside fastcluster's average linkage as a yardstick, and beside R if installed."""
+"""Divisive trees, beside fastcluster as a yardstick, and DIANA beside R if installed."""
 
 import shutil
 import subprocess
@@ -41,6 +41,21 @@ CASES = [
     for shape, data in (
         ("5k x 10", partial(mixture, 5000, 10)),
         ("5k x 384", partial(embeddings, 5000, 384)),
+    )
+]
+
+CASES += [
+    Case(
+        f"bisecting k-means, {shape}",
+        data,
+        partial(lw.divide, method="bisecting-kmeans", random_state=0),
+        {"fastcluster ward": partial(fastcluster.linkage, method="ward")},
+        None,
+    )
+    for shape, data in (
+        ("5k x 384", partial(embeddings, 5000, 384)),
+        # Most splits part one row from the rest, so the time is quadratic.
+        ("heavy tails 1k x 256", lambda: np.random.default_rng(0).standard_cauchy((1000, 256))),
     )
 ]
 

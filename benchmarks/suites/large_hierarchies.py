@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import linkwood as lw
 
-from ..data import mixture
+from ..data import mixture, noise
 from ..harness import Case
 
 
@@ -44,6 +44,13 @@ CASES = [
         {f"betula-cluster {method}": partial(_betula, method) for method in ("kmeans", "ward")},
         None,
         must_reach=1,
+    ),
+    Case(
+        "Birch, noise 10k x 256, 2,000 leaves",
+        partial(noise, 10_000, 256),
+        lw.Birch(20, max_leaves=2000).fit_predict,
+        {f"betula-cluster {method}": partial(_betula, method) for method in ("kmeans", "ward")},
+        None,
     ),
     Case(
         "Birch, 100k x 8, same threshold",

@@ -44,15 +44,21 @@ class Nodes(NamedTuple):
 
     def nearest(self, node: int, point: Array, skipped: int) -> tuple[int, float]:
         """Return the first of the entries nearest to a point, and its squared distance."""
-        places = load(_PLACES, 0)
+        means, places = self.mean[unsigned(node)], load(_PLACES, 0)
         lowest, best = spread(np.inf, places), places
-        for first in range(0, self.filled[unsigned(node)], WIDTH):
-            squares = where(places == skipped, np.inf, 0.0)
+        # Two sums at once, so that neither waits for its last addition.
+        for front in range(0, self.filled[unsigned(node)], 2 * WIDTH):
+            back = min(front + WIDTH, means.shape[1] - WIDTH)
+            in_front = where(places + front == skipped, np.inf, 0.0)
+            in_back = where(places + back == skipped, np.inf, 0.0)
             for column in range(len(point)):
-                gap = load(self.mean, unsigned(node), column, unsigned(first)) - point[column]
-                squares = multiply_add(gap, gap, squares)
-            best = where(squares < lowest, places, best)
-            lowest, places = minimum(squares, lowest), places + WIDTH
+                gap = load(means, column, unsigned(front)) - point[column]
+                in_front = multiply_add(gap, gap, in_front)
+                gap = load(means, column, unsigned(back)) - point[column]
+                in_back = multiply_add(gap, gap, in_back)
+            squares = minimum(in_back, in_front)
+            best = where(squares < lowest, places + where(in_back < in_front, back, front), best)
+            lowest = minimum(squares, lowest)
         square = least(lowest)
         return int(least(where(lowest == square, best, np.inf))), square
 

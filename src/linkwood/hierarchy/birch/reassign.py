@@ -1,6 +1,5 @@
 """BIRCH's last phase: move leaves and rows to the nearest centre."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,10 @@ from ..._runtime.kernel import Array
 from ..._runtime.run import Run
 from ..._structures.means import weighted_means
 from ..._validate import Names
-from ...distance.scale import Extent
-from ...partition.means.fitted import FittedCentres
-from ...partition.means.points import beside_centres, matrix_extent
-from ...partition.means.predict import nearest_labels
+from ...partition.means.fitted import FittedCentres, nearest_centres
+from ...partition.means.points import matrix_extent
 
 _MOST_PASSES = 10
-
-
-def nearest_centres(matrix: Any, extent: Extent, centres: Array, run: Run) -> Array:
-    """Return each row's nearest centre; among equally near ones, the first."""
-    return beside_centres(functools.partial(nearest_labels, run=run), matrix, extent, centres, run)
 
 
 def labels_through(X: Any, names: Names, run: Run, centres: Array, labels: Array) -> Array:

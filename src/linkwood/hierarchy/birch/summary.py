@@ -29,6 +29,8 @@ _UNBOUNDED = 2**62
 # Of the leaves, the share that a new threshold lets join a neighbour. In many dimensions all radii
 # are alike, so a bolder step, or a fixed factor, would leave hardly any leaves.
 _JOINING_SHARE = 0.2
+# So many leaves can spare a greater share, which halves the rebuilds, and are judged by a sample.
+_MANY_LEAVES, _JOINING_SHARE_OF_MANY = 1500, 0.4
 _LEAST_GROWTH = 1.02  # of the squared threshold
 
 
@@ -113,15 +115,19 @@ class Summary:
     def _rebuild(self, run: Run) -> None:
         """Raise the threshold, and put the leaves into a new tree."""
         places = self._leaf_places()
-        leaves, radii = self._features(*places), np.empty(len(places[0]))
-        fill_joint_radii(self.nodes, *places, leaves, radii)
+        leaves = self._features(*places)
+        sample = [each[:: len(each) // _MANY_LEAVES + 1].copy() for each in places]
+        radii = np.empty(len(sample[0]))
+        fill_joint_radii(self.nodes, *sample, self._features(*sample), radii)
         limit = self._squared_threshold()
         radii = np.sort(radii[(radii > limit) & (radii < np.inf)])
-        wanted = radii[int(_JOINING_SHARE * len(radii))] if len(radii) else 0.0
+        share = _JOINING_SHARE_OF_MANY if len(leaves.weight) > _MANY_LEAVES else _JOINING_SHARE
+        wanted = radii[int(share * len(radii))] if len(radii) else 0.0
         radius = math.sqrt(max(wanted, _LEAST_GROWTH * limit))
         rebuilt = copy.copy(self)  # so that an error or Ctrl-C loses no leaf
         rebuilt.threshold = math.nextafter(math.ldexp(radius, -self.exponent), math.inf)
         room, columns, _ = self.nodes.mean.shape
+        room = min(room, 5 * int(self.nodes.tally[NODES]) // 4 + 8)
         rebuilt.nodes = empty_nodes(room, columns, self.nodes.branching)
         rebuilt._insert_all(leaves, _UNBOUNDED, run)
         self.nodes, self.threshold = rebuilt.nodes, rebuilt.threshold

@@ -16,9 +16,9 @@ from ..._runtime.run import Progress, Run
 from ..._validate import names_of
 from ...distance.measure import PointDistances, measure
 from ...distance.scale import Extent, unscale
+from ...partition.means.fitted import nearest_centres
 from ...partition.means.points import checked_matrix
 from ...tree.tree import Tree
-from ..birch.reassign import nearest_centres
 from .phases import Settings, cure
 
 _SAMPLE_SIZE = 5000

@@ -9,6 +9,7 @@ import numpy as np
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run
 from ..._validate import Names
+from ...distance.scale import Extent
 from .points import Points, Units, beside_centres, checked_matrix
 from .predict import labels_if_ordinary, nearest_labels
 from .rows import Centres
@@ -42,6 +43,11 @@ class FittedCentres(NamedTuple):
     def _for_each_row(self, compute: Callable[..., Array], X: Any, names: Names, run: Run) -> Array:
         matrix, extent = checked_matrix(X, self.spherical, run, names)
         return beside_centres(functools.partial(compute, run=run), matrix, extent, self.values, run)
+
+
+def nearest_centres(matrix: Any, extent: Extent, centres: Array, run: Run) -> Array:
+    """Return each row's nearest centre; among equally near ones, the first."""
+    return beside_centres(functools.partial(nearest_labels, run=run), matrix, extent, centres, run)
 
 
 def as_inertia(squares: Any, units: Units, unit: int, spherical: bool) -> Any:

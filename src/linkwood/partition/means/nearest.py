@@ -6,21 +6,12 @@ import numpy as np
 
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run, spans
-from .bounds import (
-    BLOCK,
-    Bounds,
-    Findings,
-    Groups,
-    Scratch,
-    Travel,
-    add_travel,
-    assign_by_screen,
-    assign_exactly,
-)
+from .bounds import BLOCK, Bounds, Groups, Travel, add_travel, assign_exactly
 from .groups import grouped_order
 from .points import Points
 from .rows import Centres
 from .screen import BATCH, Prober, Probes, Screen, aligned, panel_height
+from .screening import Findings, Scratch, assign_by_screen
 
 _GROUP_SIZE = 16
 _MOST_GROUPS = 128

@@ -15,10 +15,12 @@ from ..._runtime.kernel import Array, inline, kernel, struct
 from ..._runtime.lanes import (
     WIDTH32,
     Lanes,
+    aligned_empty,
     load,
     maximum,
     minimum,
     multiply_add,
+    prefetch,
     spread,
     sqrt,
     store,
@@ -31,6 +33,8 @@ from .transpose import COLUMNS_AT_ONCE, transpose_columns
 
 BATCH = WIDTH32
 ALL_LANES = (1 << BATCH) - 1
+_LINE = 64  # bytes
+_WIDE = 32  # columns
 _TRUSTED = 2.0**90  # below this, no square has overflowed or been clamped
 _FARTHEST = 2.0**50  # centres are clamped to this, which brings them no farther from trusted rows
 _UNDERFLOW = 2.0**-100
@@ -80,7 +84,13 @@ class DenseScreen(NamedTuple):
     def pack(self, batch: Array, panel: Array) -> None:
         values, origin, scale = self.rows.values, self.rows_origin, self.rows_scale
         whole = len(origin) // COLUMNS_AT_ONCE * COLUMNS_AT_ONCE
+        # The processor does not read ahead in 16 rows at once, so fetch the next ones meanwhile.
+        following, per_line = batch[BATCH - 1] + np.uint64(1), _LINE // values.itemsize
+        in_order = whole >= _WIDE and following - batch[0] == BATCH
         for column in range(0, whole, COLUMNS_AT_ONCE):
+            if in_order:
+                for line in range(BATCH * COLUMNS_AT_ONCE // per_line):
+                    prefetch(values, following, BATCH * column + line * per_line)
             transpose_columns(values, batch, column, origin, scale, panel[1:])
         for column in range(whole, len(origin)):
             shift = origin[column]
@@ -161,7 +171,7 @@ def compacted(screen: Screen, run: Run) -> Screen:
     values = screen.rows.values
     if values.dtype == np.float32 or not run.affords(4 * values.size):
         return screen
-    copy = aligned(*values.shape)
+    copy = aligned_empty(values.shape, np.float32)
     tasks = spans_by_work(len(values), 8 * values.shape[1])
     run.map(_copy_rows, [(screen, copy, *span) for span in tasks])
     nothing = np.zeros(values.shape[1], np.float32)
@@ -242,11 +252,10 @@ def two_least(tile: Array, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
 
 
 def aligned(*shape: int) -> Array:
-    """Return float32 zeros that begin on a cache line, so that no lanes straddle two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + WIDTH32, np.float32)
-    skipped = -spare.ctypes.data % 64 // 4
-    return spare[skipped : skipped + size].reshape(shape)
+    """Return float32 zeros for lanes."""
+    zeros = aligned_empty(shape, np.float32)
+    zeros.fill(0.0)
+    return zeros
 
 
 def panel_height(screen: Screen) -> int:

@@ -10,7 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime.kernel import Array, inline, kernel
-from ..._runtime.lanes import WIDTH, bits, load, lowest_bit, maximum, store, total, where
+from ..._runtime.lanes import (
+    WIDTH,
+    aligned_empty,
+    bits,
+    load,
+    lowest_bit,
+    maximum,
+    store,
+    total,
+    where,
+)
 from ..._runtime.run import Run, spans
 from .points import Points
 from .rows import Centres, Rows
@@ -97,7 +107,7 @@ class _Cover:
         self._spans = spans(batches, min(int(size) + 1, _MOST_BATCHES_PER_TASK))
         self._span_costs = np.add.reduceat(costs, [start for start, _ in self._spans])
         self._prober = Prober(points.screen, np.arange(trials))
-        self._panels = aligned(batches, panel_height(points.screen), BATCH)
+        self._panels = aligned_empty((batches, panel_height(points.screen), BATCH), np.float32)
         self._tiles = aligned(len(self._spans), 3, self._prober.slots, BATCH)
         self._batches = np.empty((len(self._spans), BATCH), np.uint64)
         self._packed = False

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.kernel import Array, inline, kernel
+from ..._runtime.kernel import Array, inline, kernel, unsigned
+from ..._runtime.lanes import WIDTH, load, spread, total
 
 _MOST_ITERATIONS = 300
 
@@ -26,16 +27,16 @@ def grow_subtree(
     own = Splits(splits.order[start:], splits.ranges[split:], splits.squares[split:])
     own.ranges[0], own.squares[0] = (0, 0, count), ceiling
     sides = np.empty((2, count), np.bool_)
-    _split_all(rows, draws, own, np.empty_like(rows), np.empty((4, columns)), sides)
+    scratch = np.empty_like(rows), np.empty((4, columns)), sides, np.empty(count)
+    _split_all(rows, draws, own, scratch)
     own.ranges[: count - 1] += start
 
 
 @kernel
-def _split_all(
-    rows: Array, draws: Array, splits: Splits, centred: Array, vectors: Array, sides: Array
-) -> None:
+def _split_all(rows: Array, draws: Array, splits: Splits, scratch: tuple[Array, ...]) -> None:
     """In preorder, each split finds its range and its ceiling where its parent wrote them."""
     order, ranges, squares = splits
+    centred, vectors, sides, costs = scratch
     best, trial = sides[0], sides[1]
     for split in range(len(rows) - 1):
         start, stop = ranges[split, 0], ranges[split, 2]
@@ -45,7 +46,7 @@ def _split_all(
             best[row] = 2 * row >= len(cluster)  # for two rows, and for equal ones
         most = 0.0
         for attempt in range(draws.shape[1] if len(cluster) > 2 and squares[split] > 0.0 else 0):
-            _seed(cluster, draws[split, attempt], vectors)
+            _seed(cluster, draws[split, attempt], costs, vectors)
             explained = _two_means(cluster, vectors, trial)
             if explained > most:
                 most, best, trial = explained, trial, best
@@ -72,30 +73,38 @@ def _centre(rows: Array, centred: Array, mean: Array) -> float:
     for row in range(len(rows)):
         for column in range(len(mean)):
             centred[row, column] -= mean[column] * share
-            squares += centred[row, column] * centred[row, column]
+        squares += _sum_over(centred[row], centred[row], False)
     return squares
 
 
 @inline
-def _squared_gap(rows: Array, i: int, j: int) -> float:
-    squares = 0.0
-    for column in range(rows.shape[1]):
-        squares += (rows[i, column] - rows[j, column]) * (rows[i, column] - rows[j, column])
-    return squares
+def _sum_over(a: Array, b: Array, of_gaps: bool) -> float:
+    """Sum the squared gaps between two vectors, or else their products."""
+    result, in_lanes = 0.0, len(a) // WIDTH * WIDTH
+    if in_lanes:
+        sums = spread(0.0, load(a, 0))
+        for column in range(0, in_lanes, WIDTH):
+            xs, ys = load(a, column), load(b, column)
+            sums += (xs - ys) * (xs - ys) if of_gaps else xs * ys
+        result = total(sums)
+    for column in range(in_lanes, len(a)):
+        x, y = a[unsigned(column)], b[unsigned(column)]
+        result += (x - y) * (x - y) if of_gaps else x * y
+    return result
 
 
 @inline
-def _seed(rows: Array, draws: Array, centres: Array) -> None:
+def _seed(rows: Array, draws: Array, costs: Array, centres: Array) -> None:
     """Place two centres by k-means++."""
     first = second = int(draws[0] * len(rows))
     left = 0.0
     for row in range(len(rows)):
-        left += _squared_gap(rows, row, first)
+        costs[row] = _sum_over(rows[row], rows[first], True)
+        left += costs[row]
     left *= draws[1]
     for row in range(len(rows)):
-        cost = _squared_gap(rows, row, first)
-        if cost > 0.0:
-            second, left = row, left - cost
+        if costs[row] > 0.0:
+            second, left = row, left - costs[row]
             if left < 0.0:
                 break
     for column in range(rows.shape[1]):
@@ -121,9 +130,7 @@ def _two_means(rows: Array, vectors: Array, goes_right: Array) -> float:
             normal[column] = right[column] - left[column]
             plane += 0.5 * normal[column] * (right[column] + left[column])
         for row in range(len(rows)):
-            along = 0.0
-            for column in range(len(normal)):
-                along += rows[row, column] * normal[column]
+            along = _sum_over(rows[row], normal, False)
             if (along > plane) != goes_right[row]:
                 goes_right[row], sign = along > plane, 1 if along > plane else -1
                 count, changes = count + sign, changes + 1
@@ -150,7 +157,7 @@ def _partition(rows: Array, order: Array, goes_right: Array) -> int:
     for row in range(len(rows)):
         if not goes_right[row]:
             order[middle], order[row] = order[row], order[middle]
-            for column in range(rows.shape[1]):
+            for column in range(rows.shape[1] if middle < row else 0):
                 rows[middle, column], rows[row, column] = rows[row, column], rows[middle, column]
             middle += 1
     return middle
