@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.kernel import Array, kernel, struct
-from .._runtime.lanes import Lanes, multiply_add
-from .._runtime.run import Run, spans
+from .._runtime.lanes import WIDTH, Lanes, multiply_add
+from .._runtime.run import Run, spans, spans_by_work
 from .._validate import Names, as_rows, read_only
 from .distances import PointDistances
 from .filling import STAGE, blocks_of, fill_table
@@ -81,20 +81,24 @@ class _Parts:
         if self.others.n <= _TOO_FEW_FOR_LANES:
             tasks = spans(len(table), min(_CELLS_IN_CACHE // self._rows.shape[1] + 4, 2**15))
             self._run.map(partial(self._fill_columns, table), tasks, STAGE)
-        else:
+        elif table.flags.c_contiguous:
             pairs = point_pairs(self._formula, self.others.points)
             blocks = blocks_of(len(table), self.others.n, self.others.work_per_pair)
             self._run.map(partial(self._fill_block, pairs, table), blocks, STAGE)
+        else:
+            work = TILE_ROWS * self.others.work_per_pair
+            tasks = spans_by_work(len(table), work, WIDTH)
+            self._run.map(partial(self._fill_turned, table.T), tasks, STAGE)
 
     def _fill_block(
         self, pairs: PointPairs, table: Array, top: int, bottom: int, left: int, right: int
     ) -> None:
-        pairs, strip = pairs._replace(points=self._points(top, bottom)), table[top:bottom]
-        if strip.flags.c_contiguous:
-            fill_table(pairs, left, right, strip)
-        else:
-            fill_table(pairs, left, right, block := np.empty(strip.shape))
-            strip[:, left:right] = block[:, left:right]
+        fill_table(pairs._replace(points=self._points(top, bottom)), left, right, table[top:bottom])
+
+    def _fill_turned(self, turned: Array, top: int, bottom: int) -> None:
+        """The others are few, so the lanes run across the part's rows, as the table does."""
+        pairs = point_pairs(self._formula, self.others.points, self._points(top, bottom))
+        fill_table(pairs, 0, bottom - top, turned, top)
 
     def _fill_columns(self, table: Array, top: int, bottom: int) -> None:
         """Checking the rows would take as long as this, so their distances vouch for them."""

@@ -37,10 +37,11 @@ def fill_matrix(
     run.map(fill, [block for block in blocks if not upper or block[0] < block[3]], STAGE)
 
 
-def fill_table(pairs: Pairs, left: int, right: int, table: Array) -> None:
-    """Fill some columns of a C-ordered table with the distances from the first rows."""
+def fill_table(pairs: Pairs, left: int, right: int, table: Array, shift: int = 0) -> None:
+    """Set table[i, shift + j], which is C-ordered, for each of its rows and some columns j."""
     rows = np.arange(len(table))
-    _copy_tiles(pairs, rows, left, right, False, rows * table.shape[1], new_tile(), table.ravel())
+    row_start = rows * table.shape[1] + shift
+    _copy_tiles(pairs, rows, left, right, False, row_start, new_tile(), table.ravel())
 
 
 @kernel

@@ -98,7 +98,7 @@ def _compiled_form(
     if "w" in options:
         formula, p = _SUMS.get(name), options.get("p", 2)
         if name == "minkowski" and p < math.inf:
-            formula = {1: Manhattan(), 2: Euclidean()}.get(p, Minkowski(float(p)))
+            formula = Manhattan() if p == 1 else Euclidean() if p == 2 else Minkowski(float(p))
         weights = np.array(options["w"], np.float64).reshape(-1)
         if formula is None or len(weights) != columns:
             return None
@@ -110,8 +110,9 @@ def _compiled_form(
             return ColumnWeighted(Euclidean(), 1 / np.array(options["V"], np.float64)), rows
     if name == "mahalanobis":
         return _whitened(rows, np.array(options["VI"], np.float64), source)
-    formula = {"braycurtis": BrayCurtis(), "yule": Yule(columns)}.get(name)
-    return None if formula is None else (formula, rows)
+    if name == "yule":
+        return Yule(columns), rows
+    return (BrayCurtis(), rows) if name == "braycurtis" else None
 
 
 def _whitened(rows: Array, inverse: Array, source: Source) -> tuple[Formula, Array] | None:

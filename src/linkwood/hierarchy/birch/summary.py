@@ -116,9 +116,9 @@ class Summary:
         """Raise the threshold, and put the leaves into a new tree."""
         places = self._leaf_places()
         leaves = self._features(*places)
-        sample = [each[:: len(each) // _MANY_LEAVES + 1].copy() for each in places]
-        radii = np.empty(len(sample[0]))
-        fill_joint_radii(self.nodes, *sample, self._features(*sample), radii)
+        node, place = (each[:: len(each) // _MANY_LEAVES + 1].copy() for each in places)
+        radii = np.empty(len(node))
+        fill_joint_radii(self.nodes, node, place, self._features(node, place), radii)
         limit = self._squared_threshold()
         radii = np.sort(radii[(radii > limit) & (radii < np.inf)])
         share = _JOINING_SHARE_OF_MANY if len(leaves.weight) > _MANY_LEAVES else _JOINING_SHARE

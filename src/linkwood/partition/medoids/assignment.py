@@ -11,7 +11,7 @@ from ...distance.measure import Distances
 from ...distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile
 from ..means.rows import add_exactly
 
-_ROUNDING = 16 * np.finfo(np.float64).eps
+_ROUNDING = 16 * 2.0**-52
 _WORK_PER_SWAPPED_ROW = 64  # scattered distances cost many times those of a tile
 
 
@@ -61,11 +61,12 @@ def swapped(
 ) -> Assignment:
     """Return a new assignment, in which `candidate` takes the place of one medoid."""
     after = Assignment(assignment.medoids.copy(), *map(np.empty_like, assignment[1:]))
-    after.medoids[slot], pairs = candidate, distances.pairs
+    after.medoids[slot] = candidate
+    shared = distances.pairs, assignment, after, slot
     tasks = spans_by_work(
         distances.n, _WORK_PER_SWAPPED_ROW * distances.work_per_pair, TILE_COLUMNS
     )
-    run.map(lambda *span: exchange(pairs, assignment, after, slot, *span, new_tile()), tasks)
+    run.map(lambda start, stop: exchange(*shared, start, stop, new_tile()), tasks)
     return after
 
 

@@ -47,9 +47,8 @@ def small_faster_pam(
     used = np.arange(_STRIP) < np.diff(strips)
     sums = aligned_empty((len(strips), len(assignment.medoids) + 1, _STRIP))
     shape = len(strips), distances.n
-    kept = _Kept(
-        sums, np.zeros(shape, np.int64), *np.zeros((2, *shape)), np.full(len(sums), np.inf)
-    )
+    slots, first, second = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+    kept = _Kept(sums, slots, first, second, np.full(len(strips), np.inf))
     scratch = new_tile(), np.empty(distances.n, np.int64)
     now, trial = (Assignment(*(array.copy() for array in assignment)) for _ in range(2))
     idle = passes = 0
