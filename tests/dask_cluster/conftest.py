@@ -5,6 +5,7 @@ import os
 import signal
 import time
 
+import dask
 import pytest
 from distributed import Client
 
@@ -27,8 +28,13 @@ def start_cluster():
 
 @pytest.fixture(scope="session")
 def shared_client():
-    # Not the default scheduler, so that other tests' Dask collections stay off it.
-    with local_cluster() as started, Client(started, set_as_default=False) as client:
+    with (
+        # This long after a kill, Dask dismisses the nanny if it is restarting after another.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
+        local_cluster() as started,
+        # Not the default scheduler, so that other tests' Dask collections stay off it.
+        Client(started, set_as_default=False) as client,
+    ):
         yield client
 
 
