@@ -10,6 +10,7 @@ import numpy as np
 from ._runtime.kernel import Array
 
 _MOST_NAMED = 5
+_TEXT_ADVICE = ". Leave text columns out with .select_dtypes('number'), or use metric='gower'"
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -112,7 +113,11 @@ def _objects_as_numbers(cells: Array, names: Names) -> Array:
             values[position] = np.nan if cell is None or cell is absent else float(cell)
         except (TypeError, ValueError, OverflowError):
             place = names.cell(*position) if cells.ndim == 2 else f"entry {position[0]}"
-            raise ValueError(f"{place} holds {cell!r}, which is not a number") from None
+            message = f"{place} holds {cell!r}, which is not a number"
+            if names.columns is not None and cells.ndim == 2:
+                is_text = all(isinstance(each, str) for each in cells[:3, position[1]])
+                message += _TEXT_ADVICE * is_text
+            raise ValueError(message) from None
     return values
 
 

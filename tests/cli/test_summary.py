@@ -48,3 +48,10 @@ def test_a_sample_is_owned_up_to(run):
 )
 def test_figures_tell_the_values_apart(values, texts):
     assert figures(values) == texts
+
+
+def test_one_cluster_comes_with_the_best_split(run, facts_of):
+    text = "x,y\n" + "".join(f"{i * 0.618 % 1:.3f},{i * 0.414 % 1:.3f}\n" for i in range(40))
+    choice = facts_of("tree in.csv", text)["choice"]
+    assert choice["best"] == 1 < choice["best_split"]
+    assert f"To split them, add -k {choice['best_split']}." in run("tree in.csv").out

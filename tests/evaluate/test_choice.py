@@ -68,6 +68,8 @@ def test_structureless_data_is_one_cluster(kind, shape):
         ([10] * 3, 2, 12),
         ([15] * 4, 400, 25),
         ([300, 300], 2, 4.5),
+        ([100, 8], 2, 5),
+        ([8] * 3, 2, 5),
         ([600, 20, 60], 5, 12),
         ([30] * 23, 10, 10),
     ],
@@ -92,6 +94,25 @@ def test_near_clusters_are_not_lumped_beside_a_far_one():
 def test_public_data(public_data, name, k):
     X = pd.read_csv(public_data / "labelled" / f"{name}.csv.gz").iloc[:, :-1]
     assert lw.choose_k(X / X.std() if name == "uci_wine" else X).best == k
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize(
+    "file", ["r/USArrests.csv", "r/airquality.csv", "labelled/uci_wine.csv.gz"]
+)
+def test_small_tables_of_overlapping_groups_are_split(public_data, file, scaled):
+    X = lw.read_table(public_data / file, missing="drop")
+    X = X.iloc[:, :13]  # without the wines' class
+    assert lw.choose_k(X / X.std() if scaled else X).best > 1
+
+
+@pytest.mark.parametrize("kind", ["uniform", "normal"])
+def test_stretched_noise_is_seldom_split(kind):
+    rng = np.random.default_rng(0)
+    tables = (STRUCTURELESS[kind](rng, (50, 3)) * [8, 2, 1] for _ in range(30))
+    choices = [lw.choose_k(X) for X in tables]
+    assert sum(choice.best > 1 for choice in choices) <= 2
+    assert all(choice.best_split > 1 for choice in choices)
 
 
 def test_single_linkage_finds_rings():
@@ -121,6 +142,13 @@ def test_a_tree_brings_its_metric(blobs):
     X, labels = blobs([30] * 3)
     mixed = pd.DataFrame(X).assign(kind=np.array(list("abc"))[labels])
     assert lw.choose_k(mixed, tree=lw.agglomerate(mixed, "average", "gower")).best == 3
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+def test_the_levels_of_a_rating_are_no_clusters(blobs, metric):
+    table = pd.DataFrame(blobs([20] * 3, 3, 10)[0])
+    table[3] = np.random.default_rng(0).integers(1, 5, len(table))
+    assert lw.choose_k(table / table.std(), "average", metric).best == 3
 
 
 def test_sparse_rows_score_as_dense_ones(blobs):

@@ -184,7 +184,7 @@ def test_an_estimator_gives_its_tree_and_labels():
         ({"orientation": "up"}, "unknown orientation"),
         ({"max_leaves": 0}, "max_leaves must be"),
         ({"labels": [0, 1]}, "there are 5 rows"),
-        ({"labels": list("abcde")}, "number the clusters"),
+        ({"labels": [0.5] * 5}, "number the clusters"),
     ],
 )
 def test_refusals_leave_no_figure(options, message):

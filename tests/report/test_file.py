@@ -114,7 +114,9 @@ def test_refusals_name_the_cause_and_leave_the_file(tmp_path, result, options, m
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.csv", "ends in .html"), ("b/a.html", "folder")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.csv", "end it in .html"), ("b/a.html", "folder")]
+)
 def test_a_wrong_destination_is_refused(tmp_path, name, message):
     with pytest.raises(ValueError, match=message):
         lw.write_report(TREE, tmp_path / name)

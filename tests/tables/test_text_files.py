@@ -142,7 +142,7 @@ def test_values(saved, text, options, expected):
         (",x\na,oops\nb,2\nc,5\n", "row 2 .* holds 'oops'"),
         ("n,x\na,5\nb,oops\n", r"row 3 \('b'\), column 'x' holds 'oops'"),
         ("1,oops,3\n4,5,6\n7,8,9\n", "row 1, column '2' holds 'oops'.*header=1"),
-        ("x,y\nkg,cm\n1,2\n3,4\n5,7\n", "row 2, column 'x' holds 'kg'"),
+        ("x,y\nkg,0\n1,2\n3,4\n5,7\n", "row 2, column 'x' holds 'kg'"),
         ("x;y\n1.200;1\n13;2\n", "row 2, column 'x' holds '1.200'.*decimal="),
         ("x\ty\n1,200\t1\n13\t2\n", "holds '1,200'.*decimal="),
         ("x;y\n1,5;1\n2,5;2\n2.5;7\n", "row 4, column 'x' holds '2.5'"),

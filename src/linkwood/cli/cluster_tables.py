@@ -8,7 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from ..tables.dataset import counted
+from ..tables.wording import counted
 from ..tree.text import printable
 from .layout import (
     Facts,

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from .heatmap import unused_name
 from .options import (
     COLUMNS,
     OUTPUT,
@@ -63,7 +62,7 @@ def compare(
     from ..evaluate.algorithms import check_name
     from ..plot.files import figure_writer
     from ..tables.write import columns_of
-    from .aside import described, set_aside, without
+    from .aside import described, set_aside, unused_name, without
     from .source import Input
     from .summary import summary_stream
 
@@ -121,7 +120,7 @@ def _gallery(names: list[str] | None, seed: int, source: Source, plot: Path, as_
 
 
 def _result_lines(result: "Comparison", has_truth: bool) -> list[str]:
-    from ..plot.files import duration
+    from ..tables.wording import duration
     from .layout import aligned, share
 
     scores = ["silhouette", "agreement"] if has_truth else ["silhouette"]

@@ -39,16 +39,20 @@ def input_facts(source: Input, method: str) -> dict[str, Any]:
     if steps.scale and not steps.pca and (method in _GRIDS or source.metric == "gower"):
         facts["notes"].append("This method is blind to units, so --scale changes no cluster.")
     has_units = method not in _GRIDS and not steps.pca
-    dominant = dominant_column(source.data, source.metric) if has_units else None
     return facts | {
         "scale": steps.scale,
-        "dominant": dominant and {"column": str(dominant[0]), "share": float(dominant[1])},
+        "dominant": dominant_facts(source.data, source.metric) if has_units else None,
         "metric": None if method in _GRIDS else source.metric or "euclidean",
     }
 
 
-def size_facts(labels: Array) -> dict[str, Any]:
-    noise, *sizes = np.bincount(labels + 1).tolist()
+def dominant_facts(data: Any, metric: Any) -> dict[str, Any] | None:
+    dominant = dominant_column(data, metric)
+    return None if dominant is None else dict(zip(("column", "share"), dominant))
+
+
+def size_facts(labels: Array, repeats: Array | None = None) -> dict[str, Any]:
+    noise, *sizes = np.bincount(labels + 1, repeats).astype(np.int64).tolist()
     return {"n_clusters": len(sizes), "sizes": sizes, "noise": noise}
 
 

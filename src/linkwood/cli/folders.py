@@ -17,17 +17,17 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from ..density.blocks.reach import checked_radius
 from ..distance.metrics import canonical_metric
-from ..models.dominance import dominant_column
 from ..models.files import write_model
 from ..models.model import Model
 from ..models.preparation import Preparation
-from ..tables.dataset import counted, select
+from ..tables.dataset import select
 from ..tables.folder import Folder, check_destination, drafted, write_piece
-from ..tables.outputs import check_outputs, write_outputs
+from ..tables.outputs import check_ending, check_outputs, write_outputs
 from ..tables.table import Table
+from ..tables.wording import counted
 from . import pieces
 from .distributed import Distribution
-from .facts import table_facts
+from .facts import dominant_facts, size_facts, table_facts
 from .job import Job
 from .messages import flag_for
 from .options import Measure, Shared, given
@@ -83,8 +83,7 @@ class SpreadJob:
         model.set_params(**given(metric=self._metric, metric_params=self._options or None))
         if hasattr(model, "eps"):
             checked_radius(self._metric or "euclidean", {"missing": "error"}, model.eps)
-        if output.save and output.save.suffix.lower() != ".lw":
-            raise ValueError(f"cannot write {str(output.save)!r}: end it in .lw")
+        check_ending(output.save, ".lw")
         if output.output:
             check_destination(output.output, file)
         self._folder = Folder(file)
@@ -124,16 +123,12 @@ class SpreadJob:
             files = {output.save: self._saver(sample)} if output.save else {}
             write_outputs(files)
         names, counts = map(np.concatenate, zip(*found))
-        noise, *sizes = np.bincount(names + 1, counts).astype(np.int64).tolist()
-        dominant = dominant_column(sample, self._metric) if len(sample) else None
-        facts = self._facts | describe(len(sizes))
+        sizes = size_facts(names, counts)
+        facts = self._facts | describe(sizes["n_clusters"]) | sizes
         facts |= {
             "scale": self._shared.preparation.scale,
-            "dominant": dominant and {"column": str(dominant[0]), "share": float(dominant[1])},
+            "dominant": dominant_facts(sample, self._metric) if len(sample) else None,
             "metric": self._metric or "euclidean",
-            "n_clusters": len(sizes),
-            "sizes": sizes,
-            "noise": noise,
         }
         print_summary(facts, sys.stdout, output.json)
         say_written(filter(None, [output.output, *files]))

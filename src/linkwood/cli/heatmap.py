@@ -74,14 +74,14 @@ def heatmap(
     """
     if k is not None and keep_row_order:
         raise ValueError("-k cuts the rows' tree, so it cannot go with --keep-row-order")
-    plot = plot or unused_name("heatmap.png")
 
     import linkwood
 
     from ..plot.files import figure_writer
-    from .aside import described, set_aside, without
+    from .aside import described, set_aside, unused_name, without
     from .source import Input, check_destinations
 
+    plot = plot or unused_name("heatmap.png")
     check_destinations(filter(None, [row_annotations, column_annotations]), [], [plot])
     for_rows, for_columns = _read(row_annotations), _read(column_annotations)
     source = without(source, measure, annotate, "--annotate")
@@ -105,13 +105,6 @@ def heatmap(
 
     print("\n".join(described(table)[1]))
     table.write({plot: figure_writer(plot, draw)})
-
-
-def unused_name(name: str) -> Path:
-    """Return where a picture goes by default, which must not replace a file."""
-    if Path(name).exists():
-        raise ValueError(f"{name!r} is there already: say where the picture goes with --plot FILE")
-    return Path(name)
 
 
 def _read(path: Path | None) -> dict[str, "pd.Series"]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from ..evaluate.choice import choose_k
-from ..tables.outputs import write_outputs
+from ..tables.outputs import check_ending, write_outputs
 from ..tables.write import check_size, labelled
 from ..tree.tree import Tree
 from .facts import cluster_facts, input_facts
@@ -38,10 +38,8 @@ class Job(Input):
         output = self._output = shared.output
         tables, others = [output.output, *tables], [output.report, output.save, *others]
         self._stream = summary_stream(output.json, [*tables, *others])
-        if output.report and output.report.suffix.lower() not in (".html", ".htm"):
-            raise ValueError(f"cannot write {str(output.report)!r}: end it in .html")
-        if output.save and output.save.suffix.lower() != ".lw":
-            raise ValueError(f"cannot write {str(output.save)!r}: end it in .lw")
+        check_ending(output.report, ".html", ".htm")
+        check_ending(output.save, ".lw")
         super().__init__(
             file, shared, measure, weights, tables=tables, pictures=[output.plot], others=others
         )
@@ -79,6 +77,8 @@ class Job(Input):
         output, files = self._output, dict(files or {})
         summary = input_facts(self, findings["method"])
         summary.update(findings, choice=self._choice)
+        if self._choice and self._choice["best"] == 1 and (split := self._choice["best_split"]):
+            summary["advice"] = f"All rows are in one cluster. To split them, add -k {split}."
         if "p" in self.metric_options:
             power = self.metric_options["p"]
             summary["settings"] |= {"p": power if math.isfinite(power) else str(power)}

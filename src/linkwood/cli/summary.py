@@ -10,8 +10,8 @@ from typing import Any, TextIO
 from rich.console import Console
 from rich.text import Text
 
-from ..tables.dataset import counted
 from ..tables.outputs import STANDARD_OUTPUT
+from ..tables.wording import counted
 from ..tree.text import printable
 from .cluster_tables import centre_lines, distinction_lines, size_lines
 from .layout import Facts, figures, fitted, listed, sentence, table_lines, wrapped
@@ -45,7 +45,7 @@ def print_summary(facts: Facts, stream: TextIO, as_json: bool) -> None:
     width = console.width if console.is_terminal else _WIDTH_IN_A_FILE
     block = "#" if console.options.ascii_only else "█"
     sections = [
-        _input_lines(facts, width),
+        input_lines(facts, width),
         _choice_lines(facts.get("choice"), width),
         _heading(facts, width) + size_lines(facts, width, block),
         _far_lines(facts, width),
@@ -56,7 +56,7 @@ def print_summary(facts: Facts, stream: TextIO, as_json: bool) -> None:
     console.print(Text("\n\n").join(Text("\n").join(lines) for lines in sections if lines))
 
 
-def _input_lines(facts: Facts, width: int) -> list[Text]:
+def input_lines(facts: Facts, width: int = _WIDTH_IN_A_FILE) -> list[Text]:
     name = "Standard input" if facts["file"] == "-" else printable(Path(facts["file"]).name)
     rows, columns = counted(facts["rows"], "row"), facts["columns_clustered"]
     size = f"{rows}, {counted(columns, 'column')} clustered" if columns else f"distances of {rows}"

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from ..tree.tree import Tree
     from .job import Job
 
-_DIVISIVE = ("diana", "bisecting-kmeans")
 # Up to here the whole tree costs too little to stop early and go without its picture.
 _ROWS_WORTH_STOPPING = 1000
 _ROWS_SHOWN_WHOLE = 25
@@ -84,6 +83,7 @@ def tree(
         _check_distributable(method, beta, bootstrap, measure)
         distribution.check_scheduler()
 
+    from ..evaluate.algorithms import DIVISIVE
     from ..hierarchy.agglomerative import clusters_below
     from .job import Job
 
@@ -100,7 +100,7 @@ def tree(
     needs_tree = is_distributed or any(
         [merges, newick, bootstrap, output.plot, output.report, output.save]
     )
-    can_stop = height is not None and not needs_tree and method not in _DIVISIVE
+    can_stop = height is not None and not needs_tree and method not in DIVISIVE
     if can_stop and len(job) > _ROWS_WORTH_STOPPING:
         labels = job.call(clusters_below, height, method, min_size=min_size, beta=beta)
         job.deliver(None, labels, findings)
@@ -134,12 +134,13 @@ def _check_method(
     method: str, beta: float | None, weights: str | None, measure: Measure, shared: Shared
 ) -> None:
     from .._validate import unknown_name
-    from ..hierarchy.methods import _BY_NAME, method_named
+    from ..evaluate.algorithms import DIVISIVE, TREES
+    from ..hierarchy.methods import method_named
 
-    if method in _BY_NAME:
+    if method not in TREES:
+        raise unknown_name("method", method, TREES)
+    if method not in DIVISIVE:
         method_named(method, beta)
-    elif method not in _DIVISIVE:
-        raise unknown_name("method", method, [*_BY_NAME, *_DIVISIVE])
     elif weights or beta is not None:
         raise ValueError(f"--method {method} takes neither --weights nor --beta")
     elif method == "bisecting-kmeans" and shared.choice.missing == "pairwise":
@@ -147,7 +148,9 @@ def _check_method(
 
 
 def _check_bootstrap(method: str, measure: Measure, shared: Shared) -> None:
-    if method in _DIVISIVE:
+    from ..evaluate.algorithms import DIVISIVE
+
+    if method in DIVISIVE:
         raise ValueError(f"--bootstrap is for the linkages, and not for --method {method}")
     if measure.name == "precomputed" or shared.preparation.pca:
         flag = "--pca" if shared.preparation.pca else "--distances"
@@ -157,12 +160,13 @@ def _check_bootstrap(method: str, measure: Measure, shared: Shared) -> None:
 def _check_distributable(
     method: str, beta: float | None, bootstrap: int | None, measure: Measure
 ) -> None:
+    from ..evaluate.algorithms import DIVISIVE
     from ..hierarchy.distributable import check_method
     from ..hierarchy.methods import method_named
 
     if bootstrap:
         raise ValueError("--bootstrap cannot be distributed")
-    if method in _DIVISIVE:
+    if method in DIVISIVE:
         raise ValueError(f"method {method!r} cannot be distributed")
     check_method(method_named(method, beta), measure.name, {})
 
@@ -177,9 +181,11 @@ def _build(
 ) -> "Tree":
     import linkwood
 
+    from ..evaluate.algorithms import DIVISIVE
+
     if bootstrap:
         return job.call(linkwood.bootstrap, method, n_boot=bootstrap, random_state=seed, beta=beta)
-    if method in _DIVISIVE:
+    if method in DIVISIVE:
         return job.call(linkwood.divide, method, random_state=seed)
     with distribution.client(job.resources.get("n_jobs")) as client:
         return job.call(linkwood.agglomerate, method, beta=beta, client=client)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.kernel import Array
-from .._validate import Names, is_sparse
+from .._validate import Names, is_sparse, read_only
 from ..distance.source import Source, Table, numeric_table
 from .labels import Grouping
+from .moments import moments_of, units_of
 
 _LEAST_SHARE_OF_LEVEL = 0.25
 
@@ -18,7 +19,7 @@ class Columns(NamedTuple):
 
     titles: list[Any]
     numeric: Array  # the positions of the columns in `numbers`
-    numbers: Any  # floats with NaN for missing cells, or a CSR array
+    numbers: Any  # rows of floats with NaN for missing cells, or a CSR array
     others: dict[int, Any]  # by position, each a Series
 
 
@@ -41,6 +42,8 @@ def columns_of(table: Any, names: Names) -> Columns:
     else:
         numbers = numeric_table(table, names).values
         numeric = np.arange(numbers.shape[1])
+    if not is_sparse(numbers):
+        numbers = read_only(np.ascontiguousarray(numbers, np.float64))
     count = len(numeric) + len(others)
     titles = list(
         next(found for found in (names.columns, titles, range(count)) if found is not None)
@@ -63,53 +66,15 @@ class Means(NamedTuple):
 
 
 def means_of(numbers: Any, groups: Sequence[Array], weights: Array) -> Means:
-    largest = (
-        abs(numbers).max(axis=0).toarray().ravel() if is_sparse(numbers) else _largest(numbers)
-    )
-    unit = np.ldexp(0.5, np.frexp(largest)[1])  # so that squares neither overflow nor vanish
-    moments = _sparse_moments if is_sparse(numbers) else _dense_moments
+    unit = units_of(numbers)
+    parts = [moments_of(numbers, rows, weights, unit) for rows in groups]
+    counts, means, squares = np.array(parts).transpose(1, 0, 2)
     with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
-        parts = [moments(_rows(numbers, rows), weights[rows], unit) for rows in groups]
-        counts, means, squares = np.array(parts).transpose(1, 0, 2)
         origin = np.fmax.reduce(means, axis=0)  # leaves exactly zero in a constant column
         overall = origin + np.nansum(counts * (means - origin), axis=0) / counts.sum(axis=0)
         squares = np.nansum(squares + counts * (means - overall) ** 2, axis=0)
         effect = (means - overall) / np.sqrt(squares / counts.sum(axis=0))
     return Means(means * unit, overall * unit, np.nan_to_num(effect, posinf=0.0, neginf=0.0))
-
-
-def _largest(numbers: Array) -> Array:
-    return np.fmax(np.fmax.reduce(numbers, axis=0), -np.fmin.reduce(numbers, axis=0))
-
-
-def _rows(numbers: Any, rows: Array) -> Any:
-    if is_sparse(numbers):
-        return numbers[rows]
-    # A DataFrame keeps its columns together.
-    return numbers.take(rows, axis=0) if numbers.flags.c_contiguous else numbers.T.take(rows, 1).T
-
-
-def _dense_moments(block: Array, weights: Array, unit: Array) -> tuple[Array, Array, Array]:
-    """Return each column's weight, mean and sum of squares around it."""
-    block = block / unit
-    missing = np.isnan(block)
-    if has_gaps := missing.any():
-        counts, origin = weights @ ~missing, np.fmax.reduce(block, axis=0)
-    else:
-        counts, origin = np.full(len(unit), weights.sum()), block[0].copy()
-    block -= origin
-    if has_gaps:
-        block[missing] = 0.0
-    shift = weights @ block / counts
-    block *= block
-    return counts, origin + shift, np.maximum(weights @ block - counts * shift**2, 0.0)
-
-
-def _sparse_moments(block: Any, weights: Array, unit: Array) -> tuple[Array, Array, Array]:
-    block.data /= unit[block.indices]
-    counts = np.full(len(unit), weights.sum())
-    means = block.T @ weights / counts
-    return counts, means, np.maximum(block.power(2).T @ weights - counts * means**2, 0.0)
 
 
 class Levels(NamedTuple):

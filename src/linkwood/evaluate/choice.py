@@ -15,10 +15,10 @@ from ..distance.measure import measure
 from ..tree.cut import whole_number
 from ..tree.tree import Tree
 from .algorithms import DIVISIVE, TREES, build_tree, check_name
-from .cuts import Cuts, nested_cuts
+from .cuts import Cuts, nested_cuts, ward_cuts
 from .fits import Fits
+from .gap import gap_statistic
 from .recommend import Verdict, recommend
-from .references import gap_statistic, ward_cuts
 from .sampling import generator_of
 from .scored import Scored, scored_rows
 from .scores import calinski_harabasz, scatter_of
@@ -34,6 +34,7 @@ class Choice:
     """The recommended number of clusters, and the scores of each number. NaN is undefined."""
 
     best: int
+    best_split: int | None  # the best number above 1, if one was scored
     reason: str
     scores: Mapping[str, Array]
     method: str
@@ -60,7 +61,7 @@ class Choice:
         """Return plain values for JSON, with None for scores that are not finite."""
         rows = zip(*(column.tolist() for column in self.scores.values()))
         table = [dict(zip(self.scores, map(json_number, row))) for row in rows]
-        facts = "best", "reason", "method", "n_rows", "n_scored", "sampled"
+        facts = "best", "best_split", "reason", "method", "n_rows", "n_scored", "sampled"
         return {fact: getattr(self, fact) for fact in facts} | {"table": table}
 
     def __repr__(self) -> str:
@@ -135,7 +136,9 @@ def choose_k(
         is_costly = fits is not None or name in (*DIVISIVE, "pairwise-median", "flexible")
         scores = _scores(scored, verdict, cluster, is_costly, generator, run)
     n_rows = whole.n if len(scored.rows) == sample_size else len(scored.rows)
-    return Choice(verdict.best, verdict.reason, scores, name, n_rows, len(scored.rows))
+    return Choice(
+        verdict.best, verdict.best_split, verdict.reason, scores, name, n_rows, len(scored.rows)
+    )
 
 
 def _wanted_counts(k: Any, n: int) -> list[int] | None:

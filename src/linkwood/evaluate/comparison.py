@@ -115,7 +115,7 @@ def compare(
             k = known.count
         elif k is None:
             chosen = choose_k(X, "ward", metric, random_state=seed, **resources, **options)
-            k = min(max(chosen.best, 2), distances.n)
+            k = chosen.best_split or min(2, distances.n)
         k = whole_number("k", k)
         entrants = entrants_of(algorithms, Field(X, distances, metric, options, k, seed, resources))
         rows = sample_of(np.arange(distances.n), _MOST_SCORED, generator)

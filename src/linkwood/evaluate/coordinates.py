@@ -15,7 +15,7 @@ MOST_AXES = 48
 _MOST_FOR_EXACT_AXES = 300
 _POWER_STEPS = 3
 _LEAST_VARIANCE = 1e-12  # of the greatest; anything less is rounding
-_LEAST_LEVELS = 5
+_LEAST_LEVELS = 4
 
 
 def principal_coordinates(points: Any, generator: np.random.Generator) -> Array:
@@ -59,12 +59,12 @@ def _leading_axes(products: Array) -> tuple[Array, Array]:
 
 def unrounded(points: Array, generator: np.random.Generator) -> Array:
     """Spread rounded values, such as ages or ratings, over their step, lest each seem a cluster."""
-    steps = np.diff(np.sort(points, axis=0), axis=0)
-    is_step = steps > _LEAST_VARIANCE * np.ptp(points, axis=0)
+    ordered = np.sort(points, axis=0)
+    steps = np.diff(ordered, axis=0)
+    is_step = steps > _LEAST_VARIANCE * (np.fmax.reduce(ordered) - ordered[0])
     levels = 1 + is_step.sum(axis=0)
     is_rounded = (levels >= _LEAST_LEVELS) & (2 * levels <= len(points))
     if not is_rounded.any():
         return points
     step = np.where(is_rounded, steps.min(axis=0, where=is_step, initial=np.inf), 0.0)
-    spread = points + generator.uniform(-0.5, 0.5, points.shape) * step
-    return spread - spread.mean(axis=0)
+    return points + generator.uniform(-0.5, 0.5, points.shape) * step

@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from .._runtime.kernel import Array
+from .._runtime.run import Run
+from ..hierarchy import agglomerative
 from ..tree.cut import apply_cut, ceilings_of
 
 # Given counts of clusters that ascend, it returns labels for each.
@@ -30,3 +32,7 @@ def nested_cuts(linkage: Array, rows: Array | slice = slice(None)) -> Cuts:
         return [np.unique(found[k][present], return_inverse=True)[1][finest] for k in counts]
 
     return cuts
+
+
+def ward_cuts(points: Array, run: Run) -> Cuts:
+    return nested_cuts(agglomerative.linkage(points, "ward", "euclidean", n_jobs=run.threads))

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._validate import Names, as_weights, names_of
+from ..tree.tree import Tree
 
 
 class Grouping(NamedTuple):
@@ -16,12 +17,7 @@ class Grouping(NamedTuple):
 
 def grouping_of(labels: Any, n: int, names: Names, sample_weight: Any = None) -> Grouping:
     """Number the clusters in the order of their labels. -1 and missing labels are noise."""
-    labels = getattr(labels, "labels_", labels)
-    is_text = isinstance(labels, list | tuple) and any(isinstance(cell, str) for cell in labels)
-    values = np.asarray(labels, object if is_text else None)
-    if values.shape != (n,):
-        raise ValueError(f"the labels have shape {values.shape}, but there are {n:,} rows")
-    _check_same_order(names_of(labels), names)
+    values = label_array(labels, n, names)
     weights = np.ones(n) if sample_weight is None else as_weights(sample_weight, n, names)
     codes, clusters = _factorized(values)
     kept = np.bincount(codes[(codes >= 0) & (weights > 0)], minlength=len(clusters)) > 0
@@ -29,6 +25,21 @@ def grouping_of(labels: Any, n: int, names: Names, sample_weight: Any = None) ->
     renumbered = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
     codes = np.where(weights > 0, renumbered[codes], -1)
     return Grouping(codes, [cluster for cluster, keep in zip(clusters, kept) if keep], weights)
+
+
+def label_array(labels: Any, n: int, names: Names) -> Array:
+    """Return the labels, or a fitted estimator's, if they are those of n rows with these names."""
+    if isinstance(labels, Tree):
+        raise TypeError("a Tree has no labels until it is cut: pass tree.cut(k)")
+    if hasattr(labels, "fit") and not hasattr(labels, "labels_"):
+        raise TypeError(f"this {type(labels).__name__} has no labels_: pass a fitted estimator")
+    labels = getattr(labels, "labels_", labels)
+    is_text = isinstance(labels, list | tuple) and any(isinstance(cell, str) for cell in labels)
+    values = np.asarray(labels, object if is_text else None)
+    if values.shape != (n,):
+        raise ValueError(f"the labels have shape {values.shape}, but there are {n:,} rows")
+    _check_same_order(names_of(labels), names)
+    return values
 
 
 def _factorized(values: Array) -> tuple[Array, list[Any]]:

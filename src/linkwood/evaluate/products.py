@@ -11,11 +11,15 @@ _LEAST_SURE = 1e-3  # of two rows' squared lengths: a smaller square has lost to
 _MOST_UNSURE = 4 * _BLOCK
 
 
+def row_squares(rows: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
 def sums_by_products(points: Array, members: Array, run: Run) -> Array | None:
     """Return `members` times the matrix of distances, or None if too many pairs lie so close,
     for their distance from the mean, that products cannot measure them."""
     centred = points - points.mean(axis=0)
-    halves = np.einsum("ij,ij->i", centred, centred) / 2
+    halves = row_squares(centred) / 2
     sums, blocks = np.zeros(members.shape), [slice(*span) for span in spans(len(points), _BLOCK)]
     for done, first in enumerate(blocks):
         for second in blocks[done:]:
@@ -29,7 +33,7 @@ def sums_by_products(points: Array, members: Array, run: Run) -> Array | None:
                 if len(i) > _MOST_UNSURE:
                     return None
                 gaps = points[first][i] - points[second][j]
-                table[i, j] = np.einsum("ij,ij->i", gaps, gaps) / 2
+                table[i, j] = row_squares(gaps) / 2
             np.sqrt(table, out=table)
             sums[:, second] += members[:, first] @ table
             if second != first:

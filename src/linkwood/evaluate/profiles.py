@@ -8,6 +8,7 @@ import numpy as np
 from .._runtime.kernel import Array
 from .._runtime.run import Progress, Run
 from .._validate import Names, names_of
+from ..tables.wording import column_title
 from ..tree.cut import whole_number
 from .centres import Columns, Levels, Means, columns_of, levels_of, means_of
 from .labels import Grouping, grouping_of, members_of
@@ -150,7 +151,7 @@ def _features(
 def _feature(
     title: Any, group: int, at: int, columns: Columns, means: Means, levels: Mapping[int, Levels]
 ) -> dict[str, Any]:
-    name = title if isinstance(title, str) else f"column {title}"
+    name = column_title(title)
     if at in levels:
         found = levels[at]
         level = _plain(found.telling[group])

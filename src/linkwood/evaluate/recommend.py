@@ -8,10 +8,10 @@ import numpy as np
 from .._runtime.kernel import Array
 from .._runtime.run import Run
 from ..tree.tree import Tree
-from .cuts import Cuts
-from .references import STRONG_SILHOUETTE, beats_chance, ess_of_cuts, ward_cuts
+from .chance import STRONG_SILHOUETTE, beats_chance
+from .cuts import Cuts, ward_cuts
 from .scored import Scored
-from .scores import calinski_harabasz, silhouettes_of
+from .scores import calinski_harabasz, ess_of_cuts, silhouettes_of
 from .valleys import finest_apart
 
 _USUAL_REACH = 10
@@ -27,6 +27,7 @@ _LEAST_MEAN_SIZE = 5  # smaller clusters have good silhouettes by chance, though
 
 class Verdict(NamedTuple):
     best: int
+    best_split: int | None
     reason: str
     counts: list[int]
     cuts: list[Array]
@@ -63,17 +64,18 @@ def recommend(
         means = np.average(widths, axis=1, weights=scored.weights)
         if not has_clusters and counts[0] == 1:
             reason = "No split is clearer than in random data of the same shape."
-            if varies and len(counts) > 1:
-                reason += f" To split it anyway, k = {_best(counts, widths, scored, 2)} does best."
-            return Verdict(1, reason, counts, labels, means)
+            split = _best(counts, widths, scored, 2) if varies and len(counts) > 1 else None
+            reason += f" To split it anyway, k = {split} does best." if split else ""
+            return Verdict(1, split, reason, counts, labels, means)
         if isolated > 1 and isolated in counts:
             reason = f"Wide gaps part {isolated} clusters."
-            return Verdict(isolated, reason, counts, labels, means)
+            return Verdict(isolated, isolated, reason, counts, labels, means)
         if varies and (wanted or not tree):
             apart = finest_apart(coordinates, counts, labels)
         best = _best(counts, widths, scored, apart)
         if wanted or best < reach - 1 or reach == most:
-            return Verdict(best, _reason(best, counts, means, has_clusters), counts, labels, means)
+            reason = _reason(best, counts, means, has_clusters)
+            return Verdict(best, best if best > 1 else None, reason, counts, labels, means)
         reach = min(most, 2 * reach)
 
 

@@ -9,6 +9,7 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from .._validate import Names, as_weights, is_sparse
 from ..distance.formulas import BOUNDED_BY_BOXES, GreatCircle
+from ..distance.gower import mixed_table
 from ..distance.measure import Distances, PointDistances, measure
 from ..distance.metrics import METRICS, canonical_metric
 from ..distance.source import numeric_table
@@ -48,16 +49,27 @@ def scored_rows(
         distances = take_distances(whole, rows, run)
         points, exponent = _dense_points(distances, name)
     components = None if points is None else principal_coordinates(points, generator)
-    if components is None or not _follows_points(distances, name):
+    if name == "gower":
+        blurred = measure(_unrounded_table(data, rows, generator), name, options, run)
+        coordinates = scaled_coordinates(blurred, generator, run)
+    elif components is None or not _follows_points(distances, name):
         coordinates = unrounded(scaled_coordinates(distances, generator, run), generator)
     elif points.shape[1] <= MOST_AXES:
         coordinates = unrounded(points.toarray() if is_sparse(points) else points, generator)
-        coordinates = coordinates - coordinates.mean(axis=0)
     else:
         coordinates = components
+    coordinates = coordinates - coordinates.mean(axis=0)
     return Scored(
         rows, distances, weights[rows], weights.sum(), points, exponent, components, coordinates
     )
+
+
+def _unrounded_table(data: Any, rows: Array, generator: np.random.Generator) -> Any:
+    table = mixed_table(data, Names()).values.iloc[rows].infer_objects()
+    for at in np.flatnonzero([dtype.kind in "iuf" for dtype in table.dtypes]):
+        column = table.iloc[:, [at]].to_numpy(np.float64, na_value=np.nan)
+        table.isetitem(at, unrounded(column, generator)[:, 0])
+    return table
 
 
 def _follows_points(distances: Distances, name: Any) -> bool:

@@ -9,6 +9,7 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from .._validate import is_sparse
 from ..distance.measure import Distances
+from .products import row_squares
 from .silhouette import widths_from_sums
 from .sums import distance_sums, indicator
 
@@ -63,12 +64,17 @@ def scatter_of(points: Any, codes: Array, weights: Array) -> Scatter:
     return Scatter(weights @ squares, ratios.max(axis=1).mean() if len(sizes) > 1 else np.nan)
 
 
+def ess_of_cuts(points: Array, cuts: Sequence[Array]) -> Array:
+    """Return each cut's error sum of squares, to within rounding of the centred points' own."""
+    between = [
+        row_squares(indicator(codes, 1.0, codes.max() + 1) @ points) @ (1 / np.bincount(codes))
+        for codes in cuts
+    ]
+    return np.maximum(row_squares(points).sum() - np.array(between), 0.0)
+
+
 def calinski_harabasz(ess: Array, total_ess: float, counts: Array, n: float) -> Array:
     """T. Calinski and J. Harabasz, A dendrite method for cluster analysis, 1974."""
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = (total_ess - ess) / (counts - 1) / (ess / (n - counts))
     return np.where((counts > 1) & (counts < n), ratios, np.nan)
-
-
-def row_squares(rows: Array) -> Array:
-    return np.einsum("ij,ij->i", rows, rows)

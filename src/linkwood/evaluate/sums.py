@@ -13,7 +13,7 @@ from ..distance.formulas import Euclidean, SquaredEuclidean
 from ..distance.measure import Distances, PointDistances
 from ..distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile, point_pairs
 from ..distance.pairwise import condensed_matrix
-from .products import LEAST_COLUMNS, sums_by_products
+from .products import LEAST_COLUMNS, row_squares, sums_by_products
 
 # Up to here a tree has compiled the matrix of distances, and NumPy can do the rest.
 MOST_ROWS_FOR_MATRIX = 400
@@ -125,7 +125,7 @@ def _parts_from_centres(
         mean = weights[members] @ offsets / sizes[code]
         offsets -= mean
         centres[code] = points[members.start] + mean
-        spreads[code] = weights[members] @ np.einsum("ij,ij->i", offsets, offsets)
+        spreads[code] = weights[members] @ row_squares(offsets)
     centres.setflags(write=False)
     pairs, own = point_pairs(distances.formula, centres, points), np.arange(len(sizes))
     for rows, sums in _parts(pairs, _members(own, sizes), own, distances, run):

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.kernel import Array
+from .._runtime.kernel import Array, kernel
 from .._runtime.run import Run
 from .._validate import is_sparse
 from ..distance.formulas import SUMS_OF_SQUARES, GreatCircle
 from ..distance.measure import PointDistances, measure
+from .moments import moments_of, units_of
 from .sampling import sample_of, take_distances, take_rows
-from .scores import row_squares
 from .sums import MOST_ROWS_FOR_MATRIX, distance_sums, square_matrix
 
-_MOST_COMPARED = 2000
+MOST_COMPARED = 2000
 
 
 def nearest_to_means(
     numbers: Any, groups: Sequence[Array], weights: Array, count: int
 ) -> list[Array]:
-    return [_least(rows, _off_centre(numbers[rows], weights[rows]), count) for rows in groups]
+    unit = units_of(numbers)
+    return [_least(rows, _off_centre(numbers, rows, weights, unit), count) for rows in groups]
 
 
 def most_central(
@@ -48,7 +49,7 @@ def most_central(
             yield from ((rows, weights[rows] @ matrix[np.ix_(rows, rows)]) for rows in groups)
             return
         for members in groups:
-            rows = sample_of(members, _MOST_COMPARED, np.random.default_rng(0))
+            rows = sample_of(members, MOST_COMPARED, np.random.default_rng(0))
             if is_sparse(data):
                 among = measure(take_rows(data, rows), metric or "euclidean", options, run)
             else:
@@ -58,23 +59,31 @@ def most_central(
     return [_least(rows, totals, count) for rows, totals in sums()]
 
 
-def _off_centre(block: Any, weights: Array) -> Array:
-    """Return values that order the rows, a copy of them, by their distance from their mean."""
-    shares = weights / weights.sum()
-    if is_sparse(block):
-        block = block / (abs(block).max() or 1.0)
+def _off_centre(numbers: Any, rows: Array, weights: Array, unit: Array) -> Array:
+    """Return values that order the rows by their distance from their mean."""
+    if is_sparse(numbers):
+        block, shares = numbers[rows] / unit.max(), weights[rows] / weights[rows].sum()
         return block.power(2).sum(axis=1) - 2 * (block @ (block.T @ shares))
-    block = block.astype(np.float64, copy=False)
-    if (missing := np.isnan(block)).any():
-        present = np.maximum(shares @ ~missing, np.finfo(float).tiny)
-        block = np.where(missing, 0.0, block - shares @ np.where(missing, 0.0, block) / present)
-    else:
-        block -= shares @ block
-    block /= max(block.max(), -block.min()) or 1.0
-    if not missing.any():
-        return row_squares(block)
-    # A missing cell is taken to lie as far out as the column's other cells do on average.
-    return row_squares(block) + missing @ (shares @ block**2 / present)
+    weight, mean, squares = moments_of(numbers, rows, weights, unit)
+    with np.errstate(invalid="ignore", under="ignore"):
+        spread = np.nan_to_num(np.sqrt(squares / weight))
+        scale = np.where(spread > 0, unit, 0.0) / ((spread * unit).max() or 1.0)
+    _sum_squares(numbers, rows, 1 / unit, mean, spread, scale, found := np.empty(len(rows)))
+    return found
+
+
+@kernel
+def _sum_squares(
+    numbers: Array, rows: Array, factor: Array, mean: Array, spread: Array, scale: Array, out: Array
+) -> None:
+    """A missing cell is taken to lie as far out as the column's other cells do on average."""
+    for at in range(len(rows)):
+        total = 0.0
+        for column in range(len(factor)):
+            gap = numbers[rows[at], column] * factor[column] - mean[column]
+            gap = (gap if gap == gap else spread[column]) * scale[column]
+            total += gap * gap
+        out[at] = total
 
 
 def _least(rows: Array, values: Array, count: int) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .labels import members_of
-from .scores import row_squares
+from .products import row_squares
 
 _LEAST_ROWS = 3  # fewer have no density
 _MOST_STRAY = 0.2  # the share of rows in smaller clusters

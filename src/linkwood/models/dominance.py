@@ -42,6 +42,5 @@ def dominant_column(data: Any, metric: Any = None) -> tuple[str, float] | None:
     least = _LEAST_SHARE if columns > 3 else _LEAST_SHARE_OF_FEW
     if np.count_nonzero(parts) < 2 or parts[top] <= least * parts.sum():
         return None
-    return str(top if names.columns is None else names.columns[top]), float(
-        parts[top] / parts.sum()
-    )
+    name = top if names.columns is None else names.columns[top]
+    return str(name), float(parts[top] / parts.sum())

@@ -8,9 +8,10 @@ import pandas as pd
 from .._validate import is_sparse
 from ..tables.columns import Column, Kind
 from ..tables.dataset import Dataset, select
-from ..tables.lookup import listed, match
+from ..tables.lookup import match
 from ..tables.numbers import read_numbers
 from ..tables.table import Table
+from ..tables.wording import listed
 from .kinds.base import bare_rows
 from .model import Model
 

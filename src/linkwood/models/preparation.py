@@ -14,7 +14,8 @@ from ..distance.gower import mixed_table
 from ..distance.metrics import canonical_metric
 from ..distance.source import Source, Table, numeric_table
 from ..tables.dataset import MISSING, column_averages
-from ..tables.lookup import find, listed, match
+from ..tables.lookup import find, match
+from ..tables.wording import listed
 from .statistics import components, scaling
 
 _SCALES = ("standard", "minmax", "robust")

@@ -9,6 +9,7 @@ from .._runtime.run import Run
 from .._validate import Names, as_numbers, is_sparse
 from ..distance.measure import measure_across
 from ..distance.scale import unscale
+from ..evaluate.sampling import sample_of, take_rows
 from ..neighbors.space import space_of
 from ..neighbors.visitors import nearest_sites
 from .kinds.base import Landmarks, bare_rows
@@ -27,9 +28,8 @@ def measured_reach(marks: Landmarks, rows: Any, weights: Array | None, run: Run)
         return np.empty(0)
     rows = bare_rows(rows, marks.metric)
     chosen = np.arange(rows.shape[0]) if weights is None else np.flatnonzero(weights)
-    if len(chosen) > _SAMPLED_ROWS:
-        chosen = np.sort(np.random.default_rng(0).choice(chosen, _SAMPLED_ROWS, replace=False))
-    search = _Search(marks, rows.iloc[chosen] if marks.metric == "gower" else rows[chosen], run)
+    chosen = sample_of(chosen, _SAMPLED_ROWS, np.random.default_rng(0))
+    search = _Search(marks, take_rows(rows, chosen), run)
     search.mark(np.arange(len(marks.labels)))
     everyone = np.arange(len(chosen))
     nearest, distances = search.nearest(everyone)

@@ -14,10 +14,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
 from .._runtime.kernel import Array
-from .._validate import names_of
+from .._validate import Names, as_numbers
+from ..evaluate.labels import grouping_of, label_array
 from .fonts import advice
-from .palette import NOISE, TRUNK, cluster_rgb
+from .palette import NOISE, TRUNK, cluster_rgb, rgb_of
 
+GUIDE: dict[str, Any] = {"color": TRUNK, "lw": 0.9, "ls": (0, (5, 4))}  # a cut or a threshold
 MIXED = -2  # the label of a branch that holds several clusters
 
 
@@ -71,24 +73,23 @@ def size_in_points(ax: Axes) -> Array:
 
 def colours_of(labels: Array) -> Array:
     """Return a row of red, green and blue, from 0 to 1, for each label."""
-    greys = np.frombuffer(bytes.fromhex(TRUNK[1:] + NOISE[1:]), np.uint8).reshape(2, 3)
+    greys = rgb_of(TRUNK, NOISE)
     return (np.vstack([cluster_rgb(int(labels.max(initial=-1)) + 1), greys]) / 255)[labels]
 
 
-def checked_labels(labels: Any, n: int, rows: Any = None) -> Array:
-    """Return a cluster's number for each of n rows, whose names may be given."""
-    values = np.asarray(labels)
-    if values.shape != (n,):
-        raise ValueError(f"the labels have shape {values.shape}, but there are {n:,} rows")
+def checked_labels(labels: Any, n: int, rows: Any = None) -> tuple[Array, list[Any] | None]:
+    """Return a cluster's number for each of n rows, and the clusters' names if labels are text."""
+    values = label_array(labels, n, Names(rows))
+    if values.dtype.kind in "OUS":
+        if any(isinstance(each, str) for each in values):
+            return grouping_of(values, n, Names())[:2]
+        values = as_numbers(values, Names())
     is_whole = values.dtype.kind in "biu" or (
         values.dtype.kind == "f" and (values == values.round()).all()
     )
     if not is_whole or values.min() < -1 or values.max() > max(n, 10**6):
         raise ValueError("labels must number the clusters from 0, with -1 for noise")
-    own = names_of(labels).rows
-    if own is not None and rows is not None and list(own) != list(rows) and set(own) == set(rows):
-        raise ValueError("the labels have their rows in another order than the data")
-    return values.astype(np.int64)
+    return values.astype(np.int64), None
 
 
 def fitted(model: Any, attribute: str, kind: str) -> Any:

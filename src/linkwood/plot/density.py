@@ -8,13 +8,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from .._runtime.kernel import Array
-from .canvas import colours_of, drawing, fitted, framed
+from .canvas import GUIDE, colours_of, drawing, fitted, framed
 from .dots import draw_dots
 from .lettering import Uncrowded, badges, largest, title_axes
 from .palette import TRUNK
 
 _MOST_BARS = 2000
-_THRESHOLD: dict[str, Any] = {"color": TRUNK, "lw": 0.9, "ls": (0, (5, 4))}
 
 
 @drawing()
@@ -34,7 +33,7 @@ def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
     Uncrowded(ax, [], badges(ax, clusters, centres), gap=8)
     for line, threshold in (ax.axvline, model.min_rho), (ax.axhline, model.min_delta):
         if threshold is not None:
-            line(threshold, **_THRESHOLD)
+            line(threshold, **GUIDE)
     ax.margins(0.06, 0.1)
     title_axes(ax, "density (rho)", "distance to a denser row (delta)")
     return ax
@@ -62,7 +61,7 @@ def reachability(model: Any, *, ax: Axes | None = None) -> Axes:
     middles = (starts + edges[1:]) / 2
     ax.vlines(middles[unreached], 0, top, colors=TRUNK, linewidths=0.6, linestyles=":", zorder=0.5)
     if eps is not None:
-        ax.axhline(eps, **_THRESHOLD)
+        ax.axhline(eps, **GUIDE)
     sizes = np.bincount(labels + 1)[1:]
     clusters = largest(sizes)
     centres = np.bincount(labels + 1, np.arange(n) + 0.5)[1:][clusters] / sizes[clusters]

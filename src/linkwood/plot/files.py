@@ -17,10 +17,6 @@ def check_picture(path: Path) -> None:
         raise ValueError(f"cannot draw {str(path)!r}: a picture's name ends in .png, .svg or .pdf")
 
 
-def duration(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds >= 0.9995 else f"{max(1000 * seconds, 1):.0f} ms"
-
-
 def figure_writer(path: Path, draw: Callable[[], Any]) -> Callable[[BinaryIO], None]:
     """Return what writes the figure of `draw()` in the format of `path`, without using pyplot."""
 

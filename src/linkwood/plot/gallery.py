@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from .._runtime.kernel import Array
 from ..evaluate import comparison as comparing
 from ..evaluate.gallery import gallery
+from ..tables.wording import counted, duration
 from .canvas import drawing, new_figure
 from .dots import draw_dots
-from .files import duration
 from .lettering import write
 from .palette import NOISE, TRUNK
 from .points import fit_aspect
@@ -102,7 +102,7 @@ def _draw_panel(ax: Axes, points: Array, run: Any, explain: bool) -> None:
 def _findings(run: Any) -> str:
     if run.clusters is None:
         return ""
-    counts = [f"{run.clusters:,} cluster{'s' * (run.clusters != 1)}"]
+    counts = [counted(run.clusters, "cluster")]
     counts += [f"{run.noise:.0%} noise" if run.noise >= 0.01 else "<1% noise"] * (run.noise > 0)
     scores = {"silhouette": run.silhouette, "agreement": run.agreement}
     known = [f"{name} {score:z.2f}" for name, score in scores.items() if not math.isnan(score)]

@@ -72,6 +72,8 @@ def heatmap(
         raise unknown_name("display_scale", display_scale, _SCALES)
     if isinstance(cmap, str) and cmap not in colormaps:
         raise unknown_name("colour map", cmap, difflib.get_close_matches(cmap, colormaps, 8, 0))
+    if "ax" in options:
+        raise TypeError("a heat map has several axes, so it takes no ax=; figsize= sets its size")
     if k is not None and row_tree is False:
         raise ValueError("k cuts the rows' tree, so there must be one")
     is_distances = str(metric).lower() == "precomputed"

@@ -10,9 +10,7 @@ from .._runtime.kernel import Array
 NOISE = "#b8bcc2"
 TRUNK = "#5b616b"
 
-_FIRST = (
-    "2b6cb8 ee8420 2a9d62 d43d4f 8659c2 1fb0c7 96603a e673b5 a3ad1f 1d3f73 e6b820 0f6b63"
-).replace(" ", "")
+_FIRST = "2b6cb8 ee8420 2a9d62 d43d4f 8659c2 1fb0c7 96603a e673b5 a3ad1f 1d3f73 e6b820 0f6b63"
 _MOST_SPREAD = 128
 # The further colours come from a cube that leaves out the palest and the darkest. The stride has
 # no factor in common with its size, so it visits every colour before it returns to one.
@@ -32,20 +30,21 @@ def cluster_rgb(k: int) -> Array:
         return colours.copy()
     places = np.arange(k + 2) * _STRIDE % _LEVELS**3
     further = np.column_stack(np.unravel_index(places, (_LEVELS,) * 3)) + _LOWEST
-    taken = np.vstack([colours, _bytes(NOISE[1:] + TRUNK[1:])])
+    taken = np.vstack([colours, rgb_of(NOISE, TRUNK)])
     code = np.array([2**16, 2**8, 1])
     further = further[~np.isin(further @ code, taken @ code)]
     return np.vstack([colours, further.astype(np.uint8)])[:k]
 
 
-def _bytes(digits: str) -> Array:
-    return np.array(bytearray.fromhex(digits), np.uint8).reshape(-1, 3)
+def rgb_of(*colours: str) -> Array:
+    """Return a row of three bytes for each colour in hexadecimal."""
+    return np.array(bytearray.fromhex("".join(colours).replace("#", "")), np.uint8).reshape(-1, 3)
 
 
 @functools.cache
 def _spread(k: int) -> Array:
     """After the first colours, take each time the one that looks least like those before it."""
-    colours = _bytes(_FIRST)
+    colours = rgb_of(_FIRST)
     if k <= len(colours):
         return colours[:k]
     choices = np.array(list(itertools.product(range(15, 256, 20), repeat=3)), np.uint8)
@@ -53,7 +52,7 @@ def _spread(k: int) -> Array:
     lightness, chroma = looks[:, 0], np.hypot(looks[:, 1], looks[:, 2])
     usable = (lightness > 0.38) & (lightness < 0.82) & (chroma > 0.07) & (chroma < 0.2)
     choices, looks = choices[usable], looks[usable]
-    taken = _oklab(np.vstack([colours, _bytes(NOISE[1:] + TRUNK[1:])]))
+    taken = _oklab(np.vstack([colours, rgb_of(NOISE, TRUNK)]))
     gaps = np.linalg.norm(looks[:, None] - taken, axis=2).min(axis=1)
     chosen = []
     for _ in range(k - len(colours)):

@@ -14,7 +14,7 @@ from .dots import MOST_MARKERS, dot_area, draw_dots
 from .lettering import Uncrowded, badges, largest, lettered, title_axes
 from .lettering import legend as add_legend
 from .palette import NOISE, TRUNK
-from .projection import Projection, project
+from .projection import Projection, measurable, project
 
 _MOST_LISTED, _MOST_NUMBERED, _MOST_NAMED = 20, 50, 60
 _MOST_STRETCH = 4
@@ -44,8 +44,8 @@ def scatter(
 
     Args:
         data: The rows. More than two columns are shown by their first two principal components.
-        labels: Each row's cluster, or a fitted estimator, which also gives its centres, its
-            border rows and its metric.
+        labels: Each row's cluster, by number or name, or a fitted estimator, which also gives its
+            centres, its border rows and its metric.
         centers: Rows to mark as centres.
         metric: "precomputed" if `data` holds distances, or "gower" if it has mixed columns.
         legend: Whether to list the clusters and their sizes beside the axes.
@@ -54,9 +54,12 @@ def scatter(
     model = labels if hasattr(labels, "fit") else None
     if model is not None:
         labels, metric = fitted(model, "labels_", "estimator"), metric or vars(model).get("metric")
+    data, metric = measurable(data, metric)
     projection, names = project(data, metric), names_of(data).rows
     points, is_clustered = projection.points, labels is not None
-    labels = checked_labels(labels if is_clustered else [0] * len(points), len(points), names)
+    labels, titles = checked_labels(
+        labels if is_clustered else [0] * len(points), len(points), names
+    )
     centres, marker = _centres(projection, model)
     if centers is not None:
         centres, marker = _placed(centers, projection, data), _CENTRE
@@ -71,7 +74,7 @@ def scatter(
         size = np.clip(50 / len(centres) ** 0.5, 5, 10)
         ax.plot(*centres.T, markersize=size, zorder=5, **marker)
     name_texts, numbers, n_clusters = _write_names(ax, points, names), [], labels.max() + 1
-    is_numbered_enough = name_texts and legend and n_clusters <= _MOST_LISTED
+    is_numbered_enough = titles or (name_texts and legend and n_clusters <= _MOST_LISTED)
     if is_clustered and n_clusters <= _MOST_NUMBERED and not is_numbered_enough:
         clusters, places, spreads = _badge_places(points, labels)
         would_hide = (spreads < _BADGE_SHARE) | (len(centres) > 0) | (len(points) < _FEW_ROWS)
@@ -82,7 +85,7 @@ def scatter(
         if is_border is not None and is_border.any():
             face = NOISE if len(points) > MOST_MARKERS else "none"
             keys += [(_dot(TRUNK), "core"), (_dot(TRUNK, face), border_name)]
-        _cluster_legend(ax, labels, keys)
+        _cluster_legend(ax, labels, titles, keys)
     return ax
 
 
@@ -108,13 +111,15 @@ def _write_names(ax: Axes, points: Array, names: Any) -> list[Annotation]:
     return [ax.annotate(text, point, (0, 0), **style) for text, point in zip(texts, points)]
 
 
-def _cluster_legend(ax: Axes, labels: Array, keys: list[tuple[Line2D, str]]) -> None:
+def _cluster_legend(
+    ax: Axes, labels: Array, titles: list[Any] | None, keys: list[tuple[Line2D, str]]
+) -> None:
     """List the clusters with their sizes if they are few, then the noise and the other `keys`."""
     noise, *sizes = np.bincount(labels + 1).tolist()
     clusters = np.flatnonzero(sizes)
     listed = clusters if len(clusters) <= _MOST_LISTED else clusters[:0]
     entries = [
-        (_dot(colour), f"{label}  ({sizes[label]:,})")
+        (_dot(colour), f"{titles[label] if titles else label}  ({sizes[label]:,})")
         for label, colour in zip(listed, colours_of(listed))
     ]
     entries += [(_dot(NOISE), f"noise  ({noise:,})")] if noise else []

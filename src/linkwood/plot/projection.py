@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._validate import as_numbers, as_rows, check_table_shape, is_sparse, names_of, refuse_cells
+from ..tables.wording import column_title
 
 _MOST_COLUMNS_SOLVED_WHOLE = 400
 _MOST_LANDMARKS = 500
@@ -27,9 +28,9 @@ def project(data: Any, metric: Any = None) -> Projection:
 
     A single column is set against the rows' positions, and distances (`metric="precomputed"`) are
     placed by classical scaling. Under cosine or a correlation, rows are first scaled to unit
-    length. A missing cell counts as its column's mean.
+    length. A missing cell counts as its column's mean. Text counts only under Gower.
     """
-    kind = metric.lower() if isinstance(metric, str) else None
+    data, kind = measurable(data, metric.lower() if isinstance(metric, str) else None)
     is_angular = kind in _ANGULAR
     if kind == "precomputed":
         return _classical_scaling(data)
@@ -51,10 +52,18 @@ def project(data: Any, metric: Any = None) -> Projection:
     if rows.shape[1] > 2:
         return _principal_components(rows)
     columns = range(rows.shape[1]) if names.columns is None else names.columns
-    titles = [name if isinstance(name, str) else f"column {name}" for name in columns]
+    titles = [column_title(name) for name in columns]
     if len(titles) == 1:
         return Projection(np.column_stack([rows, np.arange(len(rows))]), (titles[0], "row"))
     return Projection(rows, (titles[0], titles[1]), np.asarray)
+
+
+def measurable(data: Any, metric: Any) -> tuple[Any, Any]:
+    """Leave out the text that a data frame only carries, or go by it if there is nothing else."""
+    if not hasattr(data, "select_dtypes") or metric in ("gower", "precomputed"):
+        return data, metric
+    numbers = data.infer_objects().select_dtypes(["number", "bool"], exclude="timedelta")
+    return (numbers, metric) if numbers.shape[1] else (data, "gower")
 
 
 def _filled(rows: Array) -> Array:
@@ -115,7 +124,9 @@ def _principal_components(rows: Any) -> Projection:
 
         start = np.random.default_rng(0).normal(size=d)
         operator = LinearOperator((d, d), scatter_times, dtype=np.float64)
-        spreads, directions = _top_two(*eigsh(operator, 2, v0=start, tol=1e-6))
+        # Clear components are exact long before this. Telling near-equal ones apart would take
+        # hundreds of passes, and show no more.
+        spreads, directions = _top_two(*eigsh(operator, 2, v0=start, tol=1e-2))
     first, second = np.maximum(spreads, 0) / total
     return Projection(
         (centred @ directions - offset @ directions) * unit,

@@ -1,5 +1,6 @@
 """The dendrogram."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._validate import unknown_name
 from ..tree.cut import whole_number
 from ..tree.tree import Tree
 from .branches import Branches, as_tree
-from .canvas import MIXED, checked_labels, drawing, framed, size_in_points
+from .canvas import GUIDE, MIXED, checked_labels, drawing, framed, size_in_points
 from .folding import Folded, fold_top
 from .lettering import SMALLEST_PITCH, Uncrowded, badges, name_ticks, write
 from .palette import TRUNK
@@ -42,7 +43,8 @@ def dendrogram(
     Args:
         tree: A Tree, a linkage matrix, or a fitted estimator whose `tree_` has a leaf for each row.
         k, height, min_size: The cut, as in `Tree.cut`.
-        labels: Each leaf's cluster, to colour by in place of the cut's.
+        labels: Each leaf's cluster, to colour by in place of the cut's. Text names the leaves
+            instead, as in SciPy.
         orientation: Where the root is: top, left, bottom or right. By default it suits the names.
         max_leaves: A larger tree is folded to so many leaves and wedges. By default: as many as
             can be named.
@@ -51,19 +53,20 @@ def dendrogram(
     if orientation not in (None, *_ORIENTATIONS):
         raise unknown_name("orientation", orientation, _ORIENTATIONS)
     is_cut = k is not None or height is not None or min_size != 1
-    if hasattr(tree, "tree_"):
-        if labels is None and not is_cut and len(tree.labels_) == tree.tree_.n_leaves:
-            labels = tree.labels_
-        tree = tree.tree_
-    tree = as_tree(tree)
+    model, tree = tree, as_tree(getattr(tree, "tree_", tree))
     cut = tree.cut(k, height=height, min_size=min_size) if is_cut else None
+    if not is_cut and hasattr(model, "tree_") and len(model.labels_) == tree.n_leaves:
+        cut = model.labels_
+    names = tree.names
+    if labels is not None:
+        given, (labels, titles) = labels, checked_labels(labels, tree.n_leaves, names)
+        if titles is not None:
+            names, labels = list(given), None
     if labels is None:
         labels = np.full(tree.n_leaves, MIXED) if cut is None else cut
-    else:
-        labels = checked_labels(labels, tree.n_leaves, tree.names)
 
     tips = _tips_wanted(tree.n_leaves, labels, max_leaves)
-    orientation = orientation or _best_orientation(tree, tips)
+    orientation = orientation or _best_orientation(names if tips == tree.n_leaves else None, tips)
     is_upright = orientation in ("top", "bottom")
     if ax is not None and max_leaves is None:
         room = int(size_in_points(ax)[0 if is_upright else 1] / SMALLEST_PITCH)
@@ -85,11 +88,11 @@ def dendrogram(
         clusters, places = branches.draw_band(bottom + 0.7 * unit, bottom + 1.5 * unit)
         texts += badges(ax, clusters[:_MOST_LEAVES], places)
     if level is not None:
-        (ax.axhline if is_upright else ax.axvline)(level, color=TRUNK, lw=0.9, ls=(0, (5, 4)))
+        (ax.axhline if is_upright else ax.axvline)(level, **GUIDE)
     Uncrowded(ax, texts + _write_support(ax, tree, folded, branches, orientation))
 
     tip_axis, height_axis = _orient(ax, orientation, tips, (bottom, top + 1.4 * unit))
-    name_ticks(tip_axis, _tip_names(tree, folded))
+    name_ticks(tip_axis, _tip_names(names or range(tree.n_leaves), tree.order, folded))
     _mark_heights(height_axis, tree, branches, top)
     return ax
 
@@ -103,8 +106,8 @@ def _tips_wanted(n: int, labels: Array, max_leaves: int | None) -> int:
     return min(max(_WEDGES, clusters + 10), _MOST_LEAVES) if clusters <= _MOST_LEAVES else _WEDGES
 
 
-def _best_orientation(tree: Tree, tips: int) -> str:
-    names = [str(name) for name in tree.names or ()] if tips == tree.n_leaves else []
+def _best_orientation(leaf_names: Sequence[Any] | None, tips: int) -> str:
+    names = [str(name) for name in leaf_names or ()]
     # Wide characters are hard to read when turned.
     is_awkward = any(cell_len(name) > min(len(name), _LONGEST_UPRIGHT_NAME) for name in names)
     return "left" if is_awkward or (names and tips > _MOST_UPRIGHT) else "top"
@@ -134,8 +137,8 @@ def _orient(ax: Axes, root: str, tips: int, heights: tuple[float, float]) -> tup
     return ax.yaxis, ax.xaxis
 
 
-def _tip_names(tree: Tree, folded: Folded) -> list[Any]:
-    names, firsts = tree._leaf_names, tree.order[folded.edges[:-1]].tolist()
+def _tip_names(names: Sequence[Any], order: Array, folded: Folded) -> list[Any]:
+    firsts = order[folded.edges[:-1]].tolist()
     sizes = np.diff(folded.edges).tolist()
     is_like_a_count = max(sizes) > 1 and isinstance(names[0], int)
     leaf_name = "row {}" if is_like_a_count else "{}"

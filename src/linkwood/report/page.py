@@ -14,9 +14,10 @@ import numpy as np
 from .._runtime.run import Run
 from .._validate import Names, as_weights
 from ..evaluate.centres import columns_of
-from ..plot.palette import NOISE, TRUNK, cluster_rgb
-from ..tables.dataset import counted
-from ..tables.outputs import write_outputs
+from ..plot.palette import NOISE, TRUNK, cluster_rgb, rgb_of
+from ..plot.projection import measurable
+from ..tables.outputs import check_ending, check_outputs, write_outputs
+from ..tables.wording import counted
 from ..tree.tree import Tree
 from .figures import figure_of, subspaces_of
 from .grouping import grouping_of
@@ -25,7 +26,7 @@ from .plane import plane_of
 from .profiles import profile_of
 from .rows import checked_names, named_rows
 from .settings import method_name, stated_settings, without_folder
-from .subject import measurable, metric_of, unwrapped
+from .subject import metric_of, unwrapped
 from .typical import typical_of
 
 # A tree of so many rows can name them all if it has the page's whole width.
@@ -37,11 +38,9 @@ def write_report(
     result: Any, path: str | os.PathLike[str], data: Any = None, **options: Any
 ) -> None:
     """Write the page of `report_html` to a file, whole or not at all."""
-    path = Path(path)
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"cannot write {str(path)!r}: a report's name ends in .html")
-    if not path.parent.is_dir():
-        raise ValueError(f"cannot write {str(path)!r}: there is no folder {str(path.parent)!r}")
+    path = Path(path).expanduser()
+    check_ending(path, ".html", ".htm")
+    check_outputs([path])
     page = report_html(result, data, **options).encode()
     write_outputs({path: lambda file: file.write(page)})
 
@@ -124,8 +123,7 @@ def report_html(
 
 
 def _palette(count: int) -> dict[str, Any]:
-    noise = np.frombuffer(bytes.fromhex(NOISE[1:]), np.uint8)
-    return {"bytes": np.vstack([noise, cluster_rgb(count)]), "trunk": TRUNK}
+    return {"bytes": np.vstack([rgb_of(NOISE), cluster_rgb(count)]), "trunk": TRUNK}
 
 
 def _rendered(**values: Any) -> str:

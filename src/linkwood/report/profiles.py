@@ -14,6 +14,7 @@ from .._runtime.run import spans
 from .._validate import is_sparse
 from ..evaluate.centres import Columns, means_of
 from ..evaluate.labels import members_of
+from ..tables.wording import column_title
 from .grouping import Grouping
 
 _FEWEST_SUMS, _MOST_SUMS = 150_000, 600_000  # blocks times columns, at 8 bytes each
@@ -61,7 +62,9 @@ def profile_of(
             parts.append(_of_levels(codes, len(levels), membership))
     sums, counts, overall, spreads = map(np.hstack, zip(*parts))
     content = {
-        "columns": [{"name": _title(table.titles[at]), **columns[at]} for at in sorted(columns)],
+        "columns": [
+            {"name": column_title(table.titles[at]), **columns[at]} for at in sorted(columns)
+        ],
         "starts": starts.astype(np.int32),
         "weights": np.bincount(block, weights),
         "leastWeight": weights[weights > 0].min(),
@@ -82,10 +85,6 @@ def profile_of(
 def _room_beside(names: list[str]) -> int:
     packed = len("".join(names).encode(errors="replace")) // 2  # roughly, once compressed
     return min(max((_BYTES_SHARED - packed) // 8, _FEWEST_SUMS), _MOST_SUMS)
-
-
-def _title(title: Any) -> str:
-    return title if isinstance(title, str) else f"column {title}"
 
 
 def _levels(cells: Any) -> tuple[Array, list[str]]:

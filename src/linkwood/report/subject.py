@@ -43,11 +43,3 @@ def metric_of(result: Any, given: Any) -> Any:
     if metric is None and hasattr(result, "fit"):
         return "euclidean"
     return metric.lower() if isinstance(metric, str) else metric
-
-
-def measurable(data: Any, metric: Any) -> tuple[Any, Any]:
-    """Leave out the text that a data frame only carries, or go by it if there is nothing else."""
-    if not hasattr(data, "select_dtypes") or metric in ("gower", "precomputed"):
-        return data, metric
-    numbers = data.infer_objects().select_dtypes(["number", "bool"], exclude="timedelta")
-    return (numbers, metric) if numbers.shape[1] else (data, "gower")

@@ -7,7 +7,7 @@ import numpy as np
 from .._runtime.kernel import Array
 from .._runtime.run import Run
 from .._validate import is_sparse
-from ..evaluate.typical import most_central
+from ..evaluate.typical import MOST_COMPARED, most_central
 from ..models.tree_cut import TreeCut
 from ..tree.tree import Tree
 from .grouping import Grouping
@@ -17,7 +17,6 @@ _ROWS_NAMED = 3
 _MOST_WORK = 200_000_000
 _WORK_PER_CLUSTER = 40_000
 _WORK_PER_CALLED_PAIR = 2000
-_MOST_COMPARED = 2000
 _WITH_MEANS = (None, "euclidean", "sqeuclidean", "cosine", "correlation")
 
 
@@ -53,7 +52,7 @@ def typical_of(
 def _affordable(spans: Array, data: Any, metric: Any) -> int:
     """Return how many of these clusters can be done within the limit of work."""
     sizes = (spans[:, 1] - spans[:, 0]).astype(np.float64)
-    shape, pairs = np.shape(data), np.minimum(sizes, _MOST_COMPARED) ** 2
+    shape, pairs = np.shape(data), np.minimum(sizes, MOST_COMPARED) ** 2
     if callable(metric):
         work = pairs * _WORK_PER_CALLED_PAIR
     elif metric == "precomputed":

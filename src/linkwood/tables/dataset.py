@@ -10,8 +10,9 @@ import pandas as pd
 from .._runtime.kernel import Array
 from .._validate import is_sparse, unknown_name
 from .columns import Column, Kind
-from .lookup import find
+from .grid import is_blank
 from .table import Table, matrix_table
+from .wording import counted, numbered_rows
 
 MISSING = ("error", "drop", "mean", "median", "pairwise")
 _MOST_NAMED = 3
@@ -53,7 +54,7 @@ class Dataset:
 
     def with_text(self, exclude: Sequence[str]) -> pd.DataFrame:
         """Return the data with the columns that are only carried, in the file's order."""
-        skipped = {*_find_all(self.table, exclude), self.table.names}
+        skipped = {*self.table.find(exclude), self.table.names}
         columns = [column for column in self.table.columns if column not in skipped]
         texts = {
             column.name: column.text().take(self.rows).to_pandas().array
@@ -91,7 +92,7 @@ def select(
     if mixed:  # codes such as 01234 are categories, although they read as numbers
         plain = [replace(c, numbers=None) if c.kind is Kind.TEXT else c for c in table.columns]
         table = replace(table, columns=plain)
-    chosen, excluded = _find_all(table, columns), _find_all(table, exclude)
+    chosen, excluded = table.find(columns), table.find(exclude)
     weight_column = None if weights is None else _find(table, weights)
     names = _best_names(table, {*chosen, weight_column}) if id is None else _find(table, id)
     table = replace(table, names=names, notes=table.notes.copy())
@@ -118,6 +119,10 @@ def select(
         block = block if len(rows) == len(block) else block[rows]
     elif empty.any():
         policy = "pairwise" if mixed and missing == "error" else missing
+        if policy != "error" and len(rows := _rows_with_values(table, features, empty)) < len(
+            block
+        ):
+            block, empty = block[rows], empty[rows]
         block = _with_empty_cells(table, block, empty, numeric, policy, fills)
     frame = pd.DataFrame(block, _index(table, rows), [each.name for each in numeric], copy=False)
     frame = _joined(frame, {name: text[rows] for name, text in texts.items()}, features)
@@ -141,14 +146,10 @@ def _whole_matrix(table: Table, transpose: bool) -> Dataset:
 
 
 def _find(table: Table, name: str) -> Column:
-    first, *others = _find_all(table, [name])
+    first, *others = table.find([name])
     if others:
         raise ValueError(f"one column is wanted here, not {name!r}")
     return first
-
-
-def _find_all(table: Table, wanted: Sequence[str]) -> list[Column]:
-    return [table.columns[at] for at in find([column.name for column in table.columns], wanted)]
 
 
 def _best_names(table: Table, taken: set[Column | None]) -> Column | None:
@@ -211,6 +212,20 @@ def _complete_rows(table: Table, incomplete: Array) -> Array:
     return np.flatnonzero(~incomplete)
 
 
+def _rows_with_values(table: Table, features: list[Column], empty: Array) -> Array:
+    """A row whose cells are all blank, such as a heading in the table, is none to be filled in."""
+    columns = {*features, *(each for each in table.columns if each.kind is Kind.NUMBERS)}
+    is_bare = np.asarray(empty.all(axis=1)) & (len(columns) > 1 and table.matrix is None)
+    for column in columns:
+        if is_bare.any():
+            is_bare[is_bare] = is_blank(column.as_strings().filter(is_bare))
+    if is_bare.all():
+        raise ValueError("every cell to be clustered is empty")
+    if is_bare.any():
+        table.notes.append(f"Dropped {numbered_rows(table.row_numbers[is_bare])}, with no values.")
+    return np.flatnonzero(~is_bare)
+
+
 def _with_empty_cells(
     table: Table,
     block: Array,
@@ -219,6 +234,8 @@ def _with_empty_cells(
     missing: str,
     fills: Array | None,
 ) -> Array:
+    if not empty.any():
+        return block
     count = counted(empty.sum(), "empty cell")
     if missing == "error":
         first = [divmod(cell, len(columns)) for cell in np.flatnonzero(empty)[:_MOST_NAMED]]
@@ -249,7 +266,3 @@ def column_averages(block: Array, kind: str) -> Array:
             average = np.mean if kind == "mean" else np.median
             averages[j] = np.ldexp(average(np.ldexp(values, -shift) if shift else values), shift)
     return averages
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -17,10 +17,11 @@ import pyarrow.parquet as pq
 from .._runtime.kernel import Array
 from .binary import NOT_PARQUET, arrow_table, parquet_contents
 from .columns import Kind
-from .dataset import Dataset, counted
+from .dataset import Dataset
 from .limits import refusing
 from .outputs import STANDARD_OUTPUT
 from .table import Table
+from .wording import counted
 from .write import labelled, writer_for
 
 _SUFFIXES = (".parquet", ".pq", ".parq")

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .._validate import unknown_name
-
-_MOST_LISTED = 15
+from .wording import MOST_NAMES, listed
 
 
 def _plain(name: Any) -> str:
@@ -30,8 +29,8 @@ def find(names: Sequence[Any], wanted: Any) -> list[int]:
     positions = []
     for name, position in zip(typed, search(names, typed) if typed else []):
         if position is None:
-            many = len(known) > _MOST_LISTED
-            close = difflib.get_close_matches(name, known, _MOST_LISTED, 0) if many else known
+            many = len(known) > MOST_NAMES
+            close = difflib.get_close_matches(name, known, MOST_NAMES, 0) if many else known
             raise unknown_name("column", name, close)
         positions.append(position)
     return list(dict.fromkeys(positions))
@@ -57,8 +56,3 @@ def match(names: Sequence[Any], needed: Sequence[Any]) -> list[int]:
     if len(found) < len(wanted) or sum(name in found for name in spelled) > len(found):
         raise ValueError("several columns have the same name, so they cannot be matched by name")
     return [found[name] for name in wanted]
-
-
-def listed(names: Any) -> str:
-    shown = ", ".join(repr(str(name)[:40]) for name in names[:_MOST_LISTED])
-    return shown + (f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else "")

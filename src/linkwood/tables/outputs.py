@@ -41,6 +41,11 @@ def check_outputs(outputs: Iterable[Path], *sources: Path) -> None:
             raise ValueError(f"cannot write {str(path)!r}: {error.strerror}") from None
 
 
+def check_ending(path: Path | None, *endings: str) -> None:
+    if path is not None and path.suffix.lower() not in endings:
+        raise ValueError(f"cannot write {str(path)!r}: end it in {endings[0]}")
+
+
 def write_outputs(outputs: Mapping[Path, Callable[[BinaryIO], object]]) -> None:
     """Write each file beside its place, and move them there once all are complete."""
     drafts = {}

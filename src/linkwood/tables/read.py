@@ -20,6 +20,7 @@ from .grid import Grid, map_columns
 from .layout import split_header
 from .limits import gunzipped
 from .numbers import decimal_mark
+from .remarks import remark_rows
 from .table import Table
 from .totals import total_rows
 
@@ -127,9 +128,10 @@ def _grid_table(grid: Grid, header: int | None, decimal: str | None, notes: list
         return text_column(names[j], body.columns[j], own_mark, decimal is not None)
 
     columns = map_columns(column, range(len(names)), len(body))
-    if (totals := total_rows(columns, body.row_numbers, notes)).any():
-        body = body.without(totals)  # they may have hidden what kind a column is
-        columns = map_columns(column, range(len(names)), len(body))
+    for find_rows in remark_rows, total_rows:
+        if (rows := find_rows(columns, body.row_numbers, notes)).any():
+            body = body.without(rows)  # they may have hidden what kind a column is
+            columns = map_columns(column, range(len(names)), len(body))
     if not columns[0].name and columns[0].kind is not Kind.EMPTY:
         columns[0] = replace(columns[0], kind=Kind.IDENTIFIER)
     if len(columns) == 1 and columns[0].is_running_number:

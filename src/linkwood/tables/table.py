@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from .._runtime.kernel import Array
 from .columns import Column, Kind
+from .lookup import find
 from .numbers import Numbers
 
 
@@ -26,6 +27,9 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    def find(self, names: Sequence[str]) -> list[Column]:
+        return [self.columns[at] for at in find([each.name for each in self.columns], names)]
 
     def describe_row(self, row: int) -> str:
         """Return a row's number, and its name if it has one."""

@@ -7,6 +7,7 @@ import numpy as np
 from .._runtime.kernel import Array
 from .columns import Column
 from .grid import contains, is_blank, matches
+from .wording import numbered_rows
 
 _WORDS = (
     r"(grand|sub|sous)?[ -]?total[esi]?|sums?|mean|average|avg|(zwischen|gesamt)?summe|gesamt\w*"
@@ -21,7 +22,6 @@ _GROUPS_SPANNED = 200  # by a total that stands between the subtotals and the gr
 _MISSES_IN_A_ROW = 200  # after which the words are taken to be part of the names
 _WINDOWS = 64, 4096  # the rows in which the end of an unlabelled group is looked for
 _COLUMNS_PROBED = 12
-_MOST_NAMED = 5
 
 
 def total_rows(columns: list[Column], row_numbers: Array, notes: list[str]) -> Array:
@@ -43,11 +43,11 @@ def total_rows(columns: list[Column], row_numbers: Array, notes: list[str]) -> A
         totals |= _unlabelled(numbers, totals, columns[0])
     if totals.any():
         verb = "holds" if totals.sum() == 1 else "hold"
-        notes.append(f"Left out {_rows(row_numbers[totals])}, which {verb} totals.")
+        notes.append(f"Left out {numbered_rows(row_numbers[totals])}, which {verb} totals.")
     if (doubtful := labelled & ~totals).any():
         exact = np.any([matches(cells.filter(doubtful), _IS_LABEL) for cells in worded], axis=0)
         if exact.any():
-            rows = _rows(row_numbers[doubtful][exact])
+            rows = numbered_rows(row_numbers[doubtful][exact])
             notes.append(f"Kept {rows}: labelled like totals, but not adding up.")
     return totals
 
@@ -128,8 +128,3 @@ def _agree(shown: Array, exact: Array) -> Array:
     """Totals are often rounded, to about three digits or to a decimal place or two."""
     is_rounded = (shown % 1 != 0) & ((exact.round(1) == shown) | (exact.round(2) == shown))
     return np.asarray(is_rounded | (np.abs(shown - exact) <= 2e-3 * np.abs(shown)))
-
-
-def _rows(numbers: Array) -> str:
-    more = f" and {len(numbers) - _MOST_NAMED:,} more" if len(numbers) > _MOST_NAMED else ""
-    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_MOST_NAMED]))}{more}"
