@@ -15,10 +15,12 @@ def divide(data, metric=None, **options):
     return lw.divide(data, "bisecting-kmeans", metric, random_state=0, **options)
 
 
-@pytest.fixture(params=["one kernel", "split by split"])
+@pytest.fixture(params=["one kernel", "split by split", "Lloyd"])
 def either_engine(request, monkeypatch):
-    if request.param == "split by split":
+    if request.param != "one kernel":
         monkeypatch.setattr(bisecting, "_MOST_CELLS_IN_SUBTREE", 40)
+    if request.param == "Lloyd":
+        monkeypatch.setattr(bisecting, "_MOST_CELLS_IN_ONE_CALL", 40)
 
 
 def column(values):
@@ -74,7 +76,8 @@ def test_one_and_two_rows():
     assert_array_equal(divide([[0, 0], [3, 4]]).linkage, [[0, 1, 5, 2]])
 
 
-def test_large_float32_tables_on_any_number_of_threads():
+def test_large_float32_tables_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(bisecting, "_MOST_CELLS_IN_ONE_CALL", 250_000)  # all three engines
     rng = np.random.default_rng(0)
     truth = rng.integers(4, size=20_000)
     rows = (rng.normal(size=(20_000, 16)) + 30 * np.eye(16)[truth]).astype(np.float32)

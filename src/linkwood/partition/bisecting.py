@@ -23,6 +23,7 @@ from .means.subtree import Splits, grow_subtree
 
 _STAGE = "Bisecting"
 _MOST_CELLS_IN_SUBTREE = 2**17
+_MOST_CELLS_IN_ONE_CALL = 2**20  # for a single split, during which Ctrl-C waits
 
 
 class _Part(NamedTuple):
@@ -72,30 +73,29 @@ def _is_cosine(metric: Any) -> bool:
 
 
 def _all_splits(points: Points, n_init: int, random: np.random.RandomState, run: Run) -> Splits:
-    """Split large parts with all threads on each, and then give the small ones a thread each."""
+    """Split large parts one after another, and then give the small ones a thread each."""
     n = points.n
     splits = Splits(np.arange(n), np.zeros((n - 1, 3), np.int64), np.zeros(n - 1))
     large, small, equal = [_Part(0, 0, n, np.inf)] if n > 1 else [], [], []
+
+    def grow(part: _Part, rows: Any, seed: int, count: int) -> None:
+        rows = rows.toarray() if is_sparse(rows) else rows.astype(np.float64, copy=False)
+        draws = np.random.default_rng(seed).random((count, n_init, 2))
+        grow_subtree(rows, draws, splits, part.split, part.start, part.ceiling)
+
     while large:
         part = large.pop()
-        members = splits.order[part.start : part.stop]
-        matrix = _rows_of(points, members)
-        if matrix.shape[0] * matrix.shape[1] <= _MOST_CELLS_IN_SUBTREE or len(members) == 2:
+        matrix = _rows_of(points, splits.order[part.start : part.stop])
+        cells = matrix.shape[0] * matrix.shape[1]
+        if cells <= _MOST_CELLS_IN_SUBTREE or matrix.shape[0] == 2:
             small.append(part)
             continue
-        own = Points(matrix)
-        lloyd = Lloyd(own, 2, Settings(), run)
-        squares = min(lloyd.from_start(own.dense(np.arange(1))).inertia, part.ceiling)
-        starts = (kmeans_plus_plus(own, 2, random, run) for _ in range(n_init))
-        best = min(map(lloyd.from_start, starts), key=lambda result: result.inertia)
-        goes_right = best.labels == 1
-        if best.filled < 2:
+        if cells <= _MOST_CELLS_IN_ONE_CALL and not points.sparse:
+            grow(part, matrix, random.randint(2**31), 1)
+        elif not _split_by_lloyd(part, Points(matrix), splits, n_init, random, run):
             equal.append(part)
             continue
-        members[:] = members[np.argsort(goes_right, kind="stable")]
-        middle = part.stop - int(goes_right.sum())
-        splits.ranges[part.split] = part.start, middle, part.stop
-        splits.squares[part.split] = squares
+        middle, squares = int(splits.ranges[part.split, 1]), float(splits.squares[part.split])
         left = _Part(part.split + 1, part.start, middle, squares)
         right = _Part(part.split + middle - part.start, middle, part.stop, squares)
         large += [child for child in (right, left) if child.stop - child.start > 1]
@@ -103,15 +103,30 @@ def _all_splits(points: Points, n_init: int, random: np.random.RandomState, run:
 
     def finish(part: _Part, seed: int, all_equal: bool) -> None:
         members = splits.order[part.start : part.stop]
-        rows: Any = np.zeros((len(members), 1)) if all_equal else _rows_of(points, members)
-        rows = rows.toarray() if is_sparse(rows) else rows.astype(np.float64, copy=False)
-        draws = np.random.default_rng(seed).random((len(members) - 1, n_init, 2))
-        grow_subtree(rows, draws, splits, part.split, part.start, part.ceiling)
+        rows = np.zeros((len(members), 1)) if all_equal else _rows_of(points, members)
+        grow(part, rows, seed, len(members) - 1)
 
     seeds = random.randint(2**31, size=len(small))
     tasks = [(part, seed, False) for part, seed in zip(small, seeds)]
     run.map(finish, tasks + [(part, 0, True) for part in equal], f"{_STAGE} small clusters")
     return splits
+
+
+def _split_by_lloyd(
+    part: _Part, own: Points, splits: Splits, n_init: int, random: np.random.RandomState, run: Run
+) -> bool:
+    """Record the best split of a part's `own` rows, unless they are all equal."""
+    lloyd = Lloyd(own, 2, Settings(), run)
+    starts = (kmeans_plus_plus(own, 2, random, run) for _ in range(n_init))
+    best = min(map(lloyd.from_start, starts), key=lambda result: result.inertia)
+    if best.filled < 2:
+        return False
+    members, goes_right = splits.order[part.start : part.stop], best.labels == 1
+    members[:] = members[np.argsort(goes_right, kind="stable")]
+    splits.ranges[part.split] = part.start, part.stop - int(goes_right.sum()), part.stop
+    whole = lloyd.from_start(own.dense(np.arange(1)))
+    splits.squares[part.split] = min(whole.inertia, part.ceiling)
+    return True
 
 
 def _rows_of(points: Points, members: Array) -> Any:

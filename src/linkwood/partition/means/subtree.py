@@ -19,9 +19,9 @@ class Splits(NamedTuple):
 def grow_subtree(
     rows: Array, draws: Array, splits: Splits, split: int, start: int, ceiling: float
 ) -> None:
-    """Record all splits of `rows`, which begin at splits.order[start], from number `split` on.
+    """Record splits of `rows`, which begin at splits.order[start], from number `split` on.
 
-    `draws` holds two uniform numbers for each split and each of its starts.
+    `draws` holds two uniform numbers for each start of each split: of all, or of the first ones.
     """
     count, columns = rows.shape
     own = Splits(splits.order[start:], splits.ranges[split:], splits.squares[split:])
@@ -29,7 +29,7 @@ def grow_subtree(
     sides = np.empty((2, count), np.bool_)
     scratch = np.empty_like(rows), np.empty((4, columns)), sides, np.empty(count)
     _split_all(rows, draws, own, scratch)
-    own.ranges[: count - 1] += start
+    own.ranges[: len(draws)] += start
 
 
 @kernel
@@ -38,7 +38,7 @@ def _split_all(rows: Array, draws: Array, splits: Splits, scratch: tuple[Array, 
     order, ranges, squares = splits
     centred, vectors, sides, costs = scratch
     best, trial = sides[0], sides[1]
-    for split in range(len(rows) - 1):
+    for split in range(len(draws)):
         start, stop = ranges[split, 0], ranges[split, 2]
         cluster = centred[: stop - start]
         squares[split] = min(_centre(rows[start:stop], cluster, vectors[0]), squares[split])
