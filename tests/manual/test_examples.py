@@ -48,6 +48,7 @@ def examples(page):
 @pytest.fixture
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    pyplot.close("all")
     pyplot.switch_backend("agg")
     yield
     pyplot.close("all")
