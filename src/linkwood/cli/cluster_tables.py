@@ -8,7 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from ..tables.wording import counted
+from ..tables.wording import column_title, counted
 from ..tree.text import printable
 from .layout import (
     Facts,
@@ -98,7 +98,7 @@ def centre_lines(facts: Facts, width: int) -> list[Text]:
             strength[mark["column"]] += abs(mark["effect"]) * cluster["share"]
     candidates = names if len(names) <= _MOST_COLUMNS else list(strength) or names
     ranked = sorted(candidates, key=lambda name: -strength[name])[:_MOST_COLUMNS]
-    cells = {name: [_short(name), *_centres(clusters, name)] for name in ranked}
+    cells = {name: [_short(column_title(name)), *_centres(clusters, name)] for name in ranked}
     labels = [str(cluster["cluster"]) for cluster in clusters]
 
     def arranged(count: int, across: bool) -> Sequence[Sequence[str]]:

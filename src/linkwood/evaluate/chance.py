@@ -7,14 +7,18 @@ import numpy as np
 from .._runtime.kernel import Array
 from .._runtime.run import Run
 from ..distance.measure import measure
+from ..hierarchy.choice import MOST_ROWS_BEFORE_SEARCH
+from ..neighbors.finder import ALWAYS_TREE_COLUMNS
 from .cuts import ward_cuts
 from .products import row_squares
+from .sampling import sample_of
 from .scores import ess_of_cuts, silhouettes_of
 from .sums import indicator
 
 STRONG_SILHOUETTE = 0.8
 
 _FEW_DRAWS, _MANY_DRAWS = 10, 50
+_ROWS_PER_CLUSTER = 20
 _LEAST_MEAN_SIZE = 6
 _LEAST_SPREAD = 0.3
 _LEAST_EXCESS = 0.03
@@ -33,7 +37,12 @@ _MOST_SKEW = 0.4
 
 def beats_chance(coordinates: Array, most: int, generator: np.random.Generator, run: Run) -> bool:
     """Say whether the cuts into at most `most` clusters beat those of uniform and normal rows."""
-    points, counts = coordinates - coordinates.mean(axis=0), np.arange(2, max(most, 2) + 1)
+    # So many rows show an excess that counts, and need no more than the plainest engine.
+    enough = MOST_ROWS_BEFORE_SEARCH[coordinates.shape[1] > ALWAYS_TREE_COLUMNS]
+    rows = sample_of(np.arange(len(coordinates)), max(enough, _ROWS_PER_CLUSTER * most), generator)
+    points, counts = coordinates[rows] - coordinates[rows].mean(axis=0), np.arange(2, max(most, 2) + 1)
+    if not points.any():
+        return False
     cuts = ward_cuts(points, run)(counts.tolist())
     is_open = np.array([not _is_core_and_tail(points, codes) for codes in cuts])
     observed = _silhouettes(points, cuts, run)

@@ -14,7 +14,7 @@ from .._runtime.run import Progress, Run
 from ..distance.measure import measure
 from ..tree.cut import whole_number
 from ..tree.tree import Tree
-from .algorithms import DIVISIVE, TREES, build_tree, check_name
+from .algorithms import TREES, build_tree, check_name
 from .cuts import Cuts, nested_cuts, ward_cuts
 from .fits import Fits
 from .gap import gap_statistic
@@ -133,8 +133,7 @@ def choose_k(
             cuts, name = nested_cuts(tree.linkage, scored.rows), method
         verdict = recommend(scored, cuts, tree, wanted, generator, run)
         cluster = fits.of_points if fits else _tree_cutter(name, own.get("beta"), seed, run)
-        is_costly = fits is not None or name in (*DIVISIVE, "pairwise-median", "flexible")
-        scores = _scores(scored, verdict, cluster, is_costly, generator, run)
+        scores = _scores(scored, verdict, cluster, generator, run)
     n_rows = whole.n if len(scored.rows) == sample_size else len(scored.rows)
     return Choice(
         verdict.best, verdict.best_split, verdict.reason, scores, name, n_rows, len(scored.rows)
@@ -165,7 +164,6 @@ def _scores(
     scored: Scored,
     verdict: Verdict,
     cluster: Callable[[Array], Cuts],
-    is_costly: bool,
     generator: np.random.Generator,
     run: Run,
 ) -> dict[str, Array]:
@@ -185,6 +183,6 @@ def _scores(
     if scored.components.size:
         unexplained = max(total - np.sum(weights @ scored.components**2), 0.0)
         scores["gap"], scores["gap_se"] = gap_statistic(
-            scored.components, ess, unexplained, verdict.counts, cluster, is_costly, generator, run
+            scored.components, ess, unexplained, verdict.counts, cluster, generator, run
         )
     return scores

@@ -10,7 +10,7 @@ from .cuts import Cuts
 from .scores import ess_of_cuts
 
 _REFERENCES = 10
-_ROWS_IF_COSTLY = 600
+_ROWS, _ROWS_PER_CLUSTER = 400, 10  # which the plainest engine takes, and is soon compiled
 
 
 def gap_statistic(
@@ -19,20 +19,19 @@ def gap_statistic(
     unexplained: float,
     counts: Sequence[int],
     cluster: Callable[[Array], Cuts],
-    is_costly: bool,
     generator: np.random.Generator,
     run: Run,
 ) -> tuple[Array, Array]:
     """Return the gap and its standard error, against uniform rows in the principal axes' box.
 
     `unexplained` is the sum of squares beyond the `coordinates`, which is taken as pure noise.
-    If `cluster` is costly, the references have fewer rows and their sums are scaled up.
+    The references of a long table have fewer rows, and their sums are scaled up.
     R. Tibshirani, G. Walther and T. Hastie, Estimating the number of clusters in a data set via
     the gap statistic, Journal of the Royal Statistical Society B 63, 2001.
     """
     n, widths = len(coordinates), np.ptp(coordinates, axis=0)
     noise = unexplained * (n - np.array(counts)) / (n - 1)
-    size = min(n, max(_ROWS_IF_COSTLY, 10 * counts[-1])) if is_costly else n
+    size = min(n, max(_ROWS, _ROWS_PER_CLUSTER * counts[-1]))
     growth = np.maximum(n - np.array(counts), 1) / np.maximum(size - np.array(counts), 1)
     sums = np.empty((_REFERENCES, len(counts)))
     for draw in range(_REFERENCES):

@@ -1,5 +1,6 @@
 """Users' labels of any type, as numbers that index arrays."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,4 +67,5 @@ def members_of(codes: Array) -> list[Array]:
     """Return the rows of each code from 0 up, in order. A code may have none."""
     sizes = np.bincount(codes + 1)
     narrow = codes.astype(np.int16) if len(sizes) < 2**15 else codes  # which sorts by radix
-    return np.split(narrow.argsort(kind="stable"), sizes.cumsum()[:-1])[1:]
+    order = narrow.argsort(kind="stable")
+    return [order[start:stop] for start, stop in pairwise(sizes.cumsum().tolist())]

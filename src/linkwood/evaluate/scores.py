@@ -66,10 +66,10 @@ def scatter_of(points: Any, codes: Array, weights: Array) -> Scatter:
 
 def ess_of_cuts(points: Array, cuts: Sequence[Array]) -> Array:
     """Return each cut's error sum of squares, to within rounding of the centred points' own."""
-    between = [
-        row_squares(indicator(codes, 1.0, codes.max() + 1) @ points) @ (1 / np.bincount(codes))
-        for codes in cuts
-    ]
+    columns, between = np.arange(points.shape[1]), []
+    for codes in cuts:
+        sums = np.bincount((codes[:, None] * len(columns) + columns).ravel(), points.ravel())
+        between.append(row_squares(sums.reshape(-1, len(columns))) @ (1 / np.bincount(codes)))
     return np.maximum(row_squares(points).sum() - np.array(between), 0.0)
 
 

@@ -27,7 +27,7 @@ def duration(seconds: float) -> str:
 
 def column_title(name: Any) -> str:
     """A bare number would not be taken for a column."""
-    return name if isinstance(name, str) else f"column {name}"
+    return name if isinstance(name, str) and not name.isdecimal() else f"column {name}"
 
 
 def _with_rest(shown: list[str], total: int) -> str:
