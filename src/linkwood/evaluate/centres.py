@@ -1,6 +1,5 @@
 """Each cluster's centre in each column, and how far that lies from the whole table's."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from .._runtime.kernel import Array
 from .._validate import Names, is_sparse, read_only
 from ..distance.source import Source, Table, numeric_table
 from .labels import Grouping
-from .moments import moments_of, units_of
+from .moments import Moments
 
 _LEAST_SHARE_OF_LEVEL = 0.25
 
@@ -65,10 +64,8 @@ class Means(NamedTuple):
     effect: Array  # centre less overall, in the column's standard deviations
 
 
-def means_of(numbers: Any, groups: Sequence[Array], weights: Array) -> Means:
-    unit = units_of(numbers)
-    parts = [moments_of(numbers, rows, weights, unit) for rows in groups]
-    counts, means, squares = np.array(parts).transpose(1, 0, 2)
+def means_of(moments: Moments) -> Means:
+    unit, counts, means, squares = moments
     with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
         origin = np.fmax.reduce(means, axis=0)  # leaves exactly zero in a constant column
         overall = origin + np.nansum(counts * (means - origin), axis=0) / counts.sum(axis=0)

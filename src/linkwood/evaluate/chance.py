@@ -40,7 +40,10 @@ def beats_chance(coordinates: Array, most: int, generator: np.random.Generator, 
     # So many rows show an excess that counts, and need no more than the plainest engine.
     enough = MOST_ROWS_BEFORE_SEARCH[coordinates.shape[1] > ALWAYS_TREE_COLUMNS]
     rows = sample_of(np.arange(len(coordinates)), max(enough, _ROWS_PER_CLUSTER * most), generator)
-    points, counts = coordinates[rows] - coordinates[rows].mean(axis=0), np.arange(2, max(most, 2) + 1)
+    points, counts = (
+        coordinates[rows] - coordinates[rows].mean(axis=0),
+        np.arange(2, max(most, 2) + 1),
+    )
     if not points.any():
         return False
     cuts = ward_cuts(points, run)(counts.tolist())

@@ -1,4 +1,4 @@
-"""The weight, mean and sum of squares of some rows in each column, without copying the rows."""
+"""Each group's weight, mean and sum of squares in each column, and its rows' distances from it."""
 
 from typing import Any, NamedTuple
 
@@ -6,41 +6,50 @@ import numpy as np
 
 from .._runtime.kernel import Array, kernel
 from .._validate import is_sparse
+from .labels import members_of
 
 _EXPONENTS = -1000, 1000  # within which a power of two has an inverse
 
 
 class Moments(NamedTuple):
-    """For each column, of the cells that are present, in the column's unit."""
+    """Of the cells that are present, as [group, column], in each column's unit."""
 
+    unit: Array  # in which squares neither overflow nor vanish
     weight: Array
     mean: Array  # NaN where there is no cell
     squares: Array  # around the mean
 
 
-def units_of(numbers: Any) -> Array:
-    """Return for each column a unit in which squares neither overflow nor vanish."""
+def moments_of(numbers: Any, group_of: Array, weights: Array) -> Moments:
+    """`numbers` are CSR or from `as_rows`. `group_of` numbers each row's group, or is -1."""
     if is_sparse(numbers):
         largest = abs(numbers).max(axis=0).toarray().ravel()
     else:
         _find_largest(numbers, largest := np.zeros(numbers.shape[1]))
-    return np.ldexp(0.5, np.frexp(largest)[1].clip(*_EXPONENTS))
-
-
-def moments_of(numbers: Any, rows: Array, weights: Array, unit: Array) -> Moments:
-    """`numbers` are CSR or from `as_rows`, and `weights` are those of all their rows."""
-    origin = np.full(len(unit), np.nan)
-    weight, sums, squares = np.zeros((3, len(unit)))
+    unit = np.ldexp(0.5, np.frexp(largest)[1].clip(*_EXPONENTS))
+    origin, weight, sums, squares = np.zeros((4, group_of.max() + 1, len(unit)))
     if is_sparse(numbers):
-        block, weights = numbers[rows], weights[rows]
-        block.data /= unit[block.indices]
-        origin[:], weight[:] = 0.0, weights.sum()
-        sums, squares = block.T @ weights, block.power(2).T @ weights
+        for group, rows in enumerate(members_of(group_of)):
+            block, own = numbers[rows], weights[rows]
+            block.data /= unit[block.indices]
+            weight[group], sums[group] = own.sum(), block.T @ own
+            squares[group] = block.power(2).T @ own
     else:
-        _add_rows(numbers, rows, weights, 1 / unit, origin, weight, sums, squares)
+        _add_rows(numbers, group_of, weights, 1 / unit, origin, weight, sums, squares)
     with np.errstate(invalid="ignore", under="ignore"):
         shift = sums / weight
-        return Moments(weight, origin + shift, np.maximum(squares - sums * shift, 0.0))
+        return Moments(unit, weight, origin + shift, np.maximum(squares - sums * shift, 0.0))
+
+
+def off_centre(numbers: Array, group_of: Array, moments: Moments) -> Array:
+    """Return values that order each group's dense rows by their distance from its mean."""
+    unit, weight, mean, squares = moments
+    with np.errstate(invalid="ignore", under="ignore"):
+        spread = np.nan_to_num(np.sqrt(squares / weight))
+        widest = (spread * unit).max(axis=1, keepdims=True)
+        scale = np.where(spread > 0, unit, 0.0) / np.where(widest > 0, widest, 1.0)
+    _sum_squares(numbers, group_of, 1 / unit, mean, spread, scale, found := np.zeros(len(numbers)))
+    return found
 
 
 @kernel
@@ -54,7 +63,7 @@ def _find_largest(numbers: Array, largest: Array) -> None:
 @kernel
 def _add_rows(
     numbers: Array,
-    rows: Array,
+    group_of: Array,
     weights: Array,
     factor: Array,
     origin: Array,
@@ -63,14 +72,35 @@ def _add_rows(
     squares: Array,
 ) -> None:
     """Sum around each column's first value, which leaves exactly zero in a constant column."""
-    for row in rows:
+    for row, group in enumerate(group_of):
         own = weights[row]
-        for column in range(len(factor)):
-            value = numbers[row, column] * factor[column]
+        for column in range(len(factor) if group >= 0 else 0):
+            value, at = numbers[row, column] * factor[column], (np.uint64(group), column)
             if value == value:
-                if weight[column] == 0:
-                    origin[column] = value
-                value -= origin[column]
-                weight[column] += own
-                sums[column] += own * value
-                squares[column] += own * value * value
+                if weight[at] == 0:
+                    origin[at] = value
+                value -= origin[at]
+                weight[at] += own
+                sums[at] += own * value
+                squares[at] += own * value * value
+
+
+@kernel
+def _sum_squares(
+    numbers: Array,
+    group_of: Array,
+    factor: Array,
+    mean: Array,
+    spread: Array,
+    scale: Array,
+    out: Array,
+) -> None:
+    """A missing cell is taken to lie as far out as the column's other cells do on average."""
+    for row, group in enumerate(group_of):
+        total = 0.0
+        for column in range(len(factor) if group >= 0 else 0):
+            at = np.uint64(group), column
+            gap = numbers[row, column] * factor[column] - mean[at]
+            gap = (gap if gap == gap else spread[at]) * scale[at]
+            total += gap * gap
+        out[row] = total

@@ -12,6 +12,7 @@ from ..tables.wording import column_title
 from ..tree.cut import whole_number
 from .centres import Columns, Levels, Means, columns_of, levels_of, means_of
 from .labels import Grouping, grouping_of, members_of
+from .moments import Moments, moments_of
 from .typical import most_central, nearest_to_means
 
 if TYPE_CHECKING:
@@ -87,18 +88,19 @@ def describe_clusters(
     groups = members_of(group_of)
     shares = np.bincount(group_of + 1, weights)[1:] / weights.sum()
 
+    moments = None if parted is None else moments_of(parted.numbers, group_of, weights)
     proper = groups[: len(clusters)]
-    if data is None and metric is None and parted is not None and len(parted.numeric):
+    if data is None and metric is None and parted and moments and len(parted.numeric):
         if options.keys() - {"missing"}:
             raise TypeError(f"unexpected option {min(options.keys() - {'missing'})!r}")
-        typical = nearest_to_means(parted.numbers, proper, weights, n_typical)
+        typical = nearest_to_means(parted.numbers, proper, group_of, moments, n_typical)
     else:
         data, metric = (table, metric or "gower") if data is None else (data, metric)
         with Run(n_jobs, max_memory, progress) as run:
             typical = most_central(data, metric, options, proper, weights, n_typical, run)
 
     typical_rows: list[list[int]] = [*(rows.tolist() for rows in typical), []]
-    features = _features(parted, groups, group_of, grouping, shares, n_columns)
+    features = _features(parted, moments, group_of, grouping, shares, n_columns)
     row_names = range(n) if named.rows is None else getattr(named.rows, "array", named.rows)
     return [
         {"cluster": _plain(cluster), "size": len(rows), "share": share}
@@ -116,22 +118,22 @@ def describe_clusters(
 
 def _features(
     columns: Columns | None,
-    groups: Sequence[Array],
+    moments: Moments | None,
     group_of: Array,
     grouping: Grouping,
     shares: Array,
     count: int,
 ) -> list[dict[str, Any]]:
     """Return each group's centre and distinctive columns."""
-    if columns is None:
-        return [{"centre": {}, "distinctive": []} for _ in groups]
+    if columns is None or moments is None:
+        return [{"centre": {}, "distinctive": []} for _ in shares]
     titles = _distinct([_plain(title) for title in columns.titles])
-    means = means_of(columns.numbers, groups, grouping.weights)
+    means = means_of(moments)
     levels = {
-        at: levels_of(cells, group_of, len(groups), grouping)
+        at: levels_of(cells, group_of, len(shares), grouping)
         for at, cells in columns.others.items()
     }
-    centres = np.empty((len(groups), len(titles)), object)
+    centres = np.empty((len(shares), len(titles)), object)
     effects = np.empty(centres.shape)
     centres[:, columns.numeric] = np.where(np.isnan(means.centre), None, means.centre)  # type: ignore[call-overload]
     effects[:, columns.numeric] = means.effect

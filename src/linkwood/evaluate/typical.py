@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.kernel import Array, kernel
+from .._runtime.kernel import Array
 from .._runtime.run import Run
-from .._validate import is_sparse
+from .._validate import is_sparse, read_only
 from ..distance.formulas import SUMS_OF_SQUARES, GreatCircle
 from ..distance.measure import PointDistances, measure
-from .moments import moments_of, units_of
+from .moments import Moments, moments_of, off_centre
 from .sampling import sample_of, take_distances, take_rows
 from .sums import MOST_ROWS_FOR_MATRIX, distance_sums, square_matrix
 
@@ -18,10 +18,16 @@ MOST_COMPARED = 2000
 
 
 def nearest_to_means(
-    numbers: Any, groups: Sequence[Array], weights: Array, count: int
+    numbers: Any, groups: Sequence[Array], group_of: Array, moments: Moments, count: int
 ) -> list[Array]:
-    unit = units_of(numbers)
-    return [_least(rows, _off_centre(numbers, rows, weights, unit), count) for rows in groups]
+    if not is_sparse(numbers):
+        squares = off_centre(numbers, group_of, moments)
+        return [_least(rows, squares[rows], count) for rows in groups]
+    numbers, found = numbers / moments.unit.max(), []
+    for rows, mean in zip(groups, moments.mean * (moments.unit / moments.unit.max())):
+        block = numbers[rows]
+        found.append(_least(rows, block.power(2).sum(axis=1) - 2 * (block @ mean), count))
+    return found
 
 
 def most_central(
@@ -41,7 +47,7 @@ def most_central(
     if isinstance(distances, PointDistances) and isinstance(
         distances.formula, (*SUMS_OF_SQUARES, GreatCircle)
     ):
-        return nearest_to_means(distances.points, groups, weights, count)
+        return [_nearest_to_mean(distances.points, rows, weights, count) for rows in groups]
 
     def sums() -> Iterator[tuple[Array, Array]]:
         if distances.n <= MOST_ROWS_FOR_MATRIX:
@@ -59,31 +65,10 @@ def most_central(
     return [_least(rows, totals, count) for rows, totals in sums()]
 
 
-def _off_centre(numbers: Any, rows: Array, weights: Array, unit: Array) -> Array:
-    """Return values that order the rows by their distance from their mean."""
-    if is_sparse(numbers):
-        block, shares = numbers[rows] / unit.max(), weights[rows] / weights[rows].sum()
-        return block.power(2).sum(axis=1) - 2 * (block @ (block.T @ shares))
-    weight, mean, squares = moments_of(numbers, rows, weights, unit)
-    with np.errstate(invalid="ignore", under="ignore"):
-        spread = np.nan_to_num(np.sqrt(squares / weight))
-        scale = np.where(spread > 0, unit, 0.0) / ((spread * unit).max() or 1.0)
-    _sum_squares(numbers, rows, 1 / unit, mean, spread, scale, found := np.empty(len(rows)))
-    return found
-
-
-@kernel
-def _sum_squares(
-    numbers: Array, rows: Array, factor: Array, mean: Array, spread: Array, scale: Array, out: Array
-) -> None:
-    """A missing cell is taken to lie as far out as the column's other cells do on average."""
-    for at in range(len(rows)):
-        total = 0.0
-        for column in range(len(factor)):
-            gap = numbers[rows[at], column] * factor[column] - mean[column]
-            gap = (gap if gap == gap else spread[column]) * scale[column]
-            total += gap * gap
-        out[at] = total
+def _nearest_to_mean(points: Array, rows: Array, weights: Array, count: int) -> Array:
+    block, together = read_only(points.take(rows, axis=0)), np.zeros(len(rows), np.int64)
+    moments = moments_of(block, together, weights[rows])
+    return _least(rows, off_centre(block, together, moments), count)
 
 
 def _least(rows: Array, values: Array, count: int) -> Array:

@@ -13,7 +13,7 @@ from .._runtime.kernel import Array
 from .._runtime.run import spans
 from .._validate import is_sparse
 from ..evaluate.centres import Columns, means_of
-from ..evaluate.labels import members_of
+from ..evaluate.moments import moments_of
 from ..tables.wording import column_title
 from .grouping import Grouping
 
@@ -103,7 +103,7 @@ def _most_telling(numbers: Any, labels: Array, weights: Array, count: int) -> Ar
     most = min(max(_MOST_RANKED // numbers.shape[1], 2), np.count_nonzero(sizes), count)
     group = np.full(len(sizes), most)  # the smallest clusters go together
     group[np.argsort(-sizes, kind="stable")[:most]] = np.arange(most)
-    effects = means_of(numbers, members_of(group[labels + 1]), weights).effect
+    effects = means_of(moments_of(numbers, group[labels + 1], weights)).effect
     ranks = np.argsort(-abs(effects), axis=1, kind="stable").argsort(axis=1)
     return np.sort(np.argsort(ranks.min(axis=0), kind="stable")[:count])
 
