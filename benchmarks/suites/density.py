@@ -24,6 +24,16 @@ def _patches(n: int) -> np.ndarray:
     return 7.0 * np.column_stack(divmod(patch, int((n // 1000) ** 0.5))) + rng.normal(size=(n, 2))
 
 
+def _flags(n: int, d: int) -> np.ndarray:
+    """Mostly zeros, so that a split at the median parts equal values."""
+    return (np.random.default_rng(0).random((n, d)) < 0.1).astype(np.float64)
+
+
+def _far_groups(n: int, d: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(n, d)) + 1000 * rng.normal(size=(8, d))[rng.integers(8, size=n)]
+
+
 # The peers are imported late, so that they do not count towards our memory.
 def _dbscan_package(points: np.ndarray, eps: float, min_samples: int) -> Any:
     import dbscan
@@ -83,6 +93,22 @@ CASES = [
         )
         for shape, n, d, eps in (("1M x 2", 1_000_000, 2, 0.03), ("200k x 5", 200_000, 5, 0.7))
     ),
+    *(
+        Case(
+            f"DBSCAN, {shape}",
+            data,
+            partial(_ours, "DBSCAN", eps=eps),
+            {"dbscan": partial(_dbscan_package, eps=eps, min_samples=5)},
+            None,
+        )
+        for shape, data, eps in (
+            ("1k x 2", partial(mixture, 1000, 2), 0.5),
+            ("binary 10k x 16, equal rows only", partial(_flags, 10_000, 16), 0.5),
+        )
+    ),
+    _beside_scikit_learn(
+        "DBSCAN", "groups far apart 4k x 256", partial(_far_groups, 4000, 256), 1, eps=20.5
+    ),
     Case(
         "DBSCAN, 1M x 2, eps covers everything",
         partial(mixture, 1_000_000, 2),
@@ -106,6 +132,14 @@ CASES = [
         {"pydpc": _pydpc},
         None,  # our cutoff comes from a sample
         must_reach=50,
+    ),
+    Case(
+        "DensityPeaks, 1k x 256",
+        partial(mixture, 1000, 256),
+        partial(_ours, "DensityPeaks"),
+        {"pydpc": _pydpc},
+        None,
+        must_reach=2,
     ),
     _beside_a_tenth("DensityPeaks", "cutoff kernel", kernel="cutoff", cutoff=0.4),
     _beside_a_tenth("OPTICS", "bounded eps", max_eps=0.4),

@@ -69,6 +69,13 @@ CASES = [
         must_reach=2,
     ),
     Case(
+        "CURE, noise 2k x 256",
+        partial(noise, 2000, 256),
+        _exact_cure,
+        {"fastcluster average": partial(fastcluster.linkage, method="average")},
+        None,
+    ),
+    Case(
         "Chameleon, 10k x 2",
         partial(mixture, 10_000, 2),
         lw.Chameleon(10, random_state=0).fit,

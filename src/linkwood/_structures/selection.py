@@ -16,9 +16,17 @@ def least_reaching(rising: Callable[[float], float], target: float) -> float:
     def with_bits(pattern: int) -> float:  # positive floats are ordered as their bits are
         return np.int64(pattern).view(np.float64)
 
-    patterns = range(np.float64(np.inf).view(np.int64))
+    def reaches(pattern: int) -> bool:
+        return rising(with_bits(pattern)) >= target
+
+    low, high = 0, int(np.float64(np.inf).view(np.int64))
     with np.errstate(all="ignore"):
-        return float(with_bits(bisect_left(patterns, target, key=lambda i: rising(with_bits(i)))))
+        for guess in target, target * target:  # most functions are the identity or a root
+            near = int(np.float64(guess).view(np.int64))
+            if low + 4 < near < high - 4 and reaches(near + 4) and not reaches(near - 4):
+                low, high = near - 4, near + 4
+                break
+        return float(with_bits(bisect_left(range(high), True, low, key=reaches)))
 
 
 @inline

@@ -107,19 +107,23 @@ class LeafJoiner(NamedTuple):
         member = self.whole[leaf]
         if leaf == home or (member >= 0 and find_root(self.parent, member) == root):
             return
-        others, all_joined = self.core_sites(walk, leaf), True
-        while others:
-            site = leaf * walk.tree.leaf_size + lowest_bit(others)
-            others &= others - 1
-            if member < 0 and find_root(self.parent, site) == root:
-                continue
-            if self.near_sites(walk, site, home) & members:
-                root = join(self.parent, root, site)
+        size = walk.tree.leaf_size
+        apart = self.core_sites(walk, leaf)
+        unseen = apart if member < 0 else 0
+        while unseen:
+            place = lowest_bit(unseen)
+            unseen &= unseen - 1
+            if find_root(self.parent, leaf * size + place) == root:
+                apart ^= 1 << place
+        while members and apart:
+            reached = self.near_sites(walk, home * size + lowest_bit(members), leaf) & apart
+            members, apart = members & members - 1, apart & ~reached
+            while reached:
+                root = join(self.parent, root, leaf * size + lowest_bit(reached))
                 if member >= 0:
                     return
-            else:
-                all_joined = False
-        if all_joined:
+                reached &= reached - 1
+        if not apart:
             self.whole[leaf] = root
 
     def core_sites(self, walk: Walk, leaf: int) -> int:

@@ -13,7 +13,7 @@ from .._validate import Names, as_numbers, cell_error, is_sparse, names_of, refu
 from ..distance.measure import Distances, measure, measure_across
 from ..distance.scale import unscale
 from ..distance.tabulate import CrossPairs
-from ..neighbors.space import GraphSpace, Space, space_of
+from ..neighbors.space import GraphSpace, Plans, Space, space_of
 from ..neighbors.visitors import nearest_sites
 
 _ROUNDING = 1e-6  # of the largest distance: so far below zero still stands for zero
@@ -48,6 +48,7 @@ class FittedRows:
         self._rows = None if metric == "precomputed" else copy.deepcopy(data)
         self._metric, self._options = metric, dict(options)
         self._labels, self._anchors, self._radii = labels.copy(), anchors, np.array(radii)
+        self._plans: Plans = {}
 
     def assign(self, new_rows: Any, run: Run, names: Names | None = None) -> Array:
         n, space = len(self._labels), self._space_with(new_rows, names or names_of(new_rows), run)
@@ -65,7 +66,7 @@ class FittedRows:
             distances, _ = measure_across(
                 new_rows, self._rows, self._metric, self._options, run, names.first_row
             )
-            return space_of(distances, run, n)
+            return space_of(distances, run, n, self._plans)
         total = n + new_rows.shape[0]
         if is_sparse(new_rows):
             rows, columns, values = _entries(new_rows)

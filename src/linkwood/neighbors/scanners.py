@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._runtime.kernel import Array, as_index, inline, struct, unsigned
+from .._runtime.kernel import Array, as_index, inline, kernel, struct, unsigned
 from .._runtime.lanes import (
     WIDTH,
     WIDTH32,
@@ -26,6 +26,7 @@ from .walk import FROM_ROOT, Walk
 ALL_LANES = -1
 SCREEN_STRIP = 48 * TILE_HEIGHT
 SCREEN_TILE = (TILE_HEIGHT, WIDTH32)
+_ROUGHNESS = 1 - 1e-9  # covers any order of adding
 _LANE_NUMBERS = np.arange(WIDTH, dtype=np.float64)
 
 
@@ -54,9 +55,8 @@ def _show(visitor: Visitor, query: int, marks: Array, first: int, costs: Lanes) 
 
 
 @inline
-def _show_one(visitor: Visitor, query: int, marks: Array, site: int, cost: float) -> None:
-    costs = where(load(_LANE_NUMBERS, 0) == site % WIDTH, cost, np.inf)
-    _show(visitor, query, marks, site - site % WIDTH, costs)
+def _alone(site: int, cost: float) -> Lanes:
+    return where(load(_LANE_NUMBERS, 0) == site % WIDTH, cost, np.inf)
 
 
 @inline
@@ -145,9 +145,11 @@ class ScreenScanner(NamedTuple):
     share: float  # of the sites to look at
     tile: Array
     chosen: Array
+    reaches: Array  # of the chosen queries
+    passed: Array
 
     def scan(self, visitor: Visitor, queries: Array) -> None:
-        blocks = -(-self.size // TILE_COLUMNS)
+        screen, reaches, blocks = self.screen, self.reaches, -(-self.size // TILE_COLUMNS)
         for top in range(0, len(queries), SCREEN_STRIP):
             for step in range(int((blocks - 1) * self.share) + 1):
                 # The queries' own block comes first: it is likeliest to tighten their bounds.
@@ -155,21 +157,50 @@ class ScreenScanner(NamedTuple):
                 beyond = start * self.earlier_only
                 count = _unfinished(visitor, queries[top : top + SCREEN_STRIP], beyond, self.chosen)
                 strip = self.chosen[:count]
+                for r in range(count):
+                    reaches[r] = reach_of(screen, visitor.bound(strip[r]))
                 for at in range(start, min(start + TILE_COLUMNS, self.size), WIDTH32):
-                    for r in range(0, len(strip), TILE_HEIGHT):
-                        multiply_tile(self.screen, strip, r, at // WIDTH32, self.tile)
-                        for offset in range(min(TILE_HEIGHT, len(strip) - r)):
-                            self.confirm(visitor, strip[unsigned(r + offset)], offset, at)
+                    for hit in range(_screen(screen, strip, reaches, at, self.tile, self.passed)):
+                        r, near = self.passed[hit, 0], self.passed[hit, 1]
+                        reaches[r] = reach_of(screen, self.confirm(visitor, strip[r], at, near))
 
-    def confirm(self, visitor: Visitor, query: int, offset: int, at: int) -> None:
-        halves = half_squares(self.screen, self.tile, offset, unsigned(query), at)
-        near = bits(halves < reach_of(self.screen, visitor.bound(query)))
-        while near and visitor.bound(query) > 0.0:
+    def confirm(self, visitor: Visitor, query: int, at: int, near: int) -> float:
+        """Show the `near` sites from `at` on that are so indeed, and return the new bound."""
+        bound = visitor.bound(query)
+        while near and bound > 0.0:
             site = at + lowest_bit(near)
             near &= near - 1
             mark = spread(self.marks[site], load(self.marks, 0))
             if site < self.size and visitor.wants(query, mark, mark):
-                _show_one(visitor, query, self.marks, site, self.sites.cost(query, site))
+                cost = _cost_if_near(self.sites, query, site, bound)
+                if cost < bound:
+                    visitor.take(query, site - site % WIDTH, _alone(site, cost), 1 << site % WIDTH)
+                    bound = visitor.bound(query)
+        return bound
+
+
+# These two are kernels so that they compile once, and not again for each visitor.
+@kernel
+def _screen(
+    screen: Screen, strip: Array, reaches: Array, at: int, tile: Array, passed: Array
+) -> int:
+    """List, and count, the places in the strip that may reach sites from `at` on, and those."""
+    count = 0
+    for top in range(0, len(strip), TILE_HEIGHT):
+        multiply_tile(screen, strip, top, at // WIDTH32, tile)
+        for offset in range(min(TILE_HEIGHT, len(strip) - top)):
+            r = unsigned(top + offset)
+            near = bits(half_squares(screen, tile, offset, unsigned(strip[r]), at) < reaches[r])
+            if near:
+                passed[count, 0], passed[count, 1] = r, near
+                count += 1
+    return count
+
+
+@kernel
+def _cost_if_near(sites: LabelledPoints, a: int, b: int, bound: float) -> float:
+    """Far from its centre the screen passes many sites, which a sum in lanes turns away sooner."""
+    return sites.cost(a, b) if sites.rough_cost(a, b, False) * _ROUGHNESS <= bound else np.inf
 
 
 @struct
@@ -185,4 +216,5 @@ class GraphScanner(NamedTuple):
         for query in queries:
             for entry in range(self.row_start[query], self.row_start[query + 1]):
                 site = as_index(self.column[entry])
-                _show_one(visitor, query, self.marks, site, self.distance[entry])
+                costs = _alone(site, self.distance[entry])
+                _show(visitor, query, self.marks, site - site % WIDTH, costs)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..distance.formulas import BOUNDED_BY_BOXES
 from ..distance.measure import Distances, PointDistances
 from ..distance.pairs import TILE_ROWS, new_tile
 from . import kdtree, screen
-from .finder import plan_search, to_distances
+from .finder import Plan, plan_search, to_distances
 from .scanners import (
     SCREEN_STRIP,
     SCREEN_TILE,
@@ -33,7 +33,12 @@ from .walk import Walk, new_walk
 _PADDING = 8 * WIDTH  # lanes are read to the end of the last leaf
 _MOST_WALKS = 8192  # in a task
 _WORK_IN_A_TASK = 2**31  # coordinates read at worst, which still answers Ctrl-C
+_FEWEST_WALKS = 64
+_FEWEST_SWEPT_CELLS = 2048  # a sweep of fewer takes less time than starting its task
 _GLANCED_SHARE = 1 / 16
+
+# By the class of the formula, for whoever makes spaces of the same sites again and again.
+Plans: TypeAlias = dict[type, Plan]
 
 
 class Scope(Enum):
@@ -134,11 +139,15 @@ class PairSpace(Space):
 class PointSpace(Space):
     """Points under a formula that boxes bound."""
 
-    def __init__(self, distances: PointDistances, size: int, run: Run) -> None:
+    def __init__(
+        self, distances: PointDistances, size: int, run: Run, plans: Plans | None = None
+    ) -> None:
         super().__init__(size, distances.n, distances.exponent, run)
         self.formula, self.points = distances.formula, distances.points
-        inside = PointDistances(self.formula, self.points[:size], self.exponent, Names())
-        plan = plan_search(inside, run)
+        plans = {} if plans is None else plans
+        if (plan := plans.get(type(self.formula))) is None:
+            inside = PointDistances(self.formula, self.points[:size], self.exponent, Names())
+            plan = plans[type(self.formula)] = plan_search(inside, run)
         if plan.order is not None:
             self.row_of[:size] = plan.order
             self.points = distances.take(self.row_of).points
@@ -161,16 +170,19 @@ class PointSpace(Space):
     def scanner(self, scope: Scope = Scope.ALL) -> Any:
         if not self.is_screened:
             return TreeScanner(self.new_walk(), self.points, self.marks, self.size)
-        room = aligned_empty(SCREEN_TILE, np.int32), np.empty(SCREEN_STRIP, np.int64)
+        room: Any = aligned_empty(SCREEN_TILE, np.int32), np.empty(SCREEN_STRIP, np.int64)
+        room += np.empty(SCREEN_STRIP), np.empty((SCREEN_STRIP, 2), np.int64)
         looks = scope is Scope.EARLIER, _GLANCED_SHARE if scope is Scope.GLANCE else 1.0
         return ScreenScanner(self._screen, self._sites, self.marks, self.size, *looks, *room)
 
     def tasks(self, queries: int) -> list[tuple[int, int]]:
-        return spans(queries, SCREEN_STRIP) if self.is_screened else self._walk_tasks(queries)
+        if self.is_screened:
+            return spans(queries, SCREEN_STRIP)
+        return self._walk_tasks(queries, _FEWEST_SWEPT_CELLS // self.points.shape[1])
 
-    def _walk_tasks(self, queries: int) -> list[tuple[int, int]]:
+    def _walk_tasks(self, queries: int, fewest: int = 0) -> list[tuple[int, int]]:
         most = min(_MOST_WALKS, _WORK_IN_A_TASK // self.points.size + 1)
-        return spans(queries, min(most, max(queries // 16, 64)))
+        return spans(queries, min(most, max(queries // 16, fewest, _FEWEST_WALKS)))
 
     def walk_from(
         self, work: Callable[..., None], queries: Array, stage: str | None, *shared: Any
@@ -200,11 +212,13 @@ class GraphSpace(Space):
         return GraphScanner(*self.graph, self.marks)
 
 
-def space_of(distances: Distances, run: Run, size: int | None = None) -> Space:
+def space_of(
+    distances: Distances, run: Run, size: int | None = None, plans: Plans | None = None
+) -> Space:
     """Return the space whose sites are the first `size` rows; by default, all."""
     size = distances.n if size is None else size
     if isinstance(distances, PointDistances) and isinstance(distances.formula, BOUNDED_BY_BOXES):
-        return PointSpace(distances, size, run)
+        return PointSpace(distances, size, run, plans)
     return PairSpace(distances, size, run)
 
 

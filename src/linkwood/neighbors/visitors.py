@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.kernel import Array, inline, struct, unsigned
+from .._runtime.kernel import Array, inline, kernel, struct, unsigned
 from .._runtime.lanes import Lanes, bits, lane, load, lowest_bit, total, where
 from .._runtime.run import spans
 from .._structures.selection import select
@@ -68,9 +68,15 @@ class KthNearest(NamedTuple):
             filled += 1
             near &= near - 1
         if filled >= 2 * self.k:
-            select(kept, kept, 0, filled, self.k - 1)
-            self.bounds[query], filled = kept[self.k - 1], self.k
+            self.bounds[query], filled = _keep_least(kept, filled, self.k), self.k
         self.filled[slot] = filled
+
+
+@kernel
+def _keep_least(costs: Array, filled: int, k: int) -> float:
+    """Move the k least to the front, and return the greatest of them."""
+    select(costs, costs, 0, filled, k - 1)
+    return costs[k - 1]
 
 
 def kth_distances(space: Space, k: int, queries: Array, limit: float = np.inf) -> Array:

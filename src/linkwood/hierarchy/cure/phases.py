@@ -8,8 +8,8 @@ from ..._runtime.kernel import Array
 from ..._runtime.run import Run
 from ..._validate import Names
 from ...distance.formulas import SquaredEuclidean
-from ...distance.measure import PointDistances
-from ...neighbors.finder import RowFinder
+from ...distance.measure import Distances, PointDistances
+from ...neighbors.finder import ALWAYS_TREE_COLUMNS, RowFinder
 from ...neighbors.k_nearest import islands, nearest_neighbours
 from ...tree.build import Merges, linkage_matrix
 from ..duplicates import first_equal_rows
@@ -19,6 +19,7 @@ from .merging import Merger
 _FIRST_REDUCTION = 3  # the paper's q: partitions are merged until a third of their rows are left
 _LATE_CLUSTERS = 3  # for each one wanted, at the second elimination
 _NEIGHBOURS = 6
+_MOST_ROWS_FOR_ALL_PAIRS = 5000
 _SMALL_SHARE = 0.05  # of the mean size of the wanted clusters
 
 
@@ -82,7 +83,10 @@ def _lone_outliers(sample: Sample, clusters: Clusters, rows: Array, run: Run) ->
 
     That is an island of the nearest-neighbour graph on which most rows are still alone.
     """
-    distances = PointDistances(SquaredEuclidean(1.0), sample.points[rows], 0, Names())
+    distances: Distances = PointDistances(SquaredEuclidean(1.0), sample.points[rows], 0, Names())
+    if sample.points.shape[1] > ALWAYS_TREE_COLUMNS and len(rows) <= _MOST_ROWS_FOR_ALL_PAIRS:
+        # Beside the merging, all pairs are soon read, and the other searches are slow to compile.
+        distances = Distances(distances.pairs, len(rows), 0, Names(), distances.work_per_pair)
     finder, island = RowFinder(distances, run), np.empty(len(sample.points), np.int64)
     island[rows[finder.row_of]] = islands(nearest_neighbours(distances, finder, _NEIGHBOURS, run))
     own, lone = island[clusters.name], clusters.size == 1
