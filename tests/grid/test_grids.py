@@ -138,6 +138,16 @@ def test_clusters_planted_among_fifty_columns(shares):
     assert_array_equal(model.predict(rows), model.labels_)
 
 
+def test_clique_gives_bell_shaped_clusters_their_edges():
+    truth = np.arange(3).repeat(300)
+    rows = np.array([[0, 0], [9, 4], [3, 11]])[truth] + np.random.default_rng(0).normal(
+        size=(900, 2)
+    )
+    model = lw.CLIQUE().fit(rows)
+    assert adjusted_rand_score(truth, model.labels_) > 0.95
+    assert_array_equal(model.predict(rows), model.labels_)
+
+
 def test_pruning_drops_subspaces_of_low_coverage():
     rows = np.random.default_rng(5).random((4000, 6))
     rows[:2000, :3] *= 0.1

@@ -11,6 +11,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from .._estimator import Clusterer
 from .._runtime.kernel import Array
 from .._runtime.run import Progress, Run
+from .borders import with_borders
 from .cells import connect, members
 from .cover import minimal_cover
 from .layout import refuse_non_finite, survey, table_of
@@ -20,7 +21,7 @@ from .subspaces import Search, Subspace, Table, Units, faces, intervals_of, proj
 class SubspaceCluster(NamedTuple):
     dimensions: Subspace  # positions of columns
     rows: Array
-    units: Array  # (units, dimensions): the intervals of each dense unit
+    units: Array  # (units, dimensions): the intervals of each unit
     ranges: Array  # (boxes, dimensions, 2): low and high; the cluster is the boxes' union
     description: str
 
@@ -34,7 +35,8 @@ class CLIQUE(Clusterer):
         Intervals along each column. None is 10, or fewer for under 200 rows.
     min_density : float or None
         A unit is dense if it holds more than this share of the rows. None asks instead, in each
-        subspace, for more rows than chance gives, gathered along every one of its dimensions.
+        subspace, for more rows than chance gives, gathered along every one of its dimensions,
+        and then gives each cluster its thinner border.
     prune : bool or "auto"
         Whether to drop subspaces that cover few rows, by minimum description length. That saves
         time but can lose small clusters, so "auto" does it only when the search grows wide.
@@ -131,10 +133,14 @@ class CLIQUE(Clusterer):
             groups = [at for at in members(connect(units.keys, shape)) if not shaded[at].any()]
             held += 8 * sum(int(units.counts[group].sum()) for group in groups)
             run.require(held, "listing the clusters' rows", "Raise min_density.")
-            row_keys = table.keys(subspace) if groups else units.keys
-            for group in groups:
-                cells = np.column_stack(np.unravel_index(units.keys[group], shape))
-                rows = np.flatnonzero(np.isin(row_keys, units.keys[group]))
+            if not groups:
+                continue
+            row_keys, clusters = table.keys(subspace), [units.keys[group] for group in groups]
+            if self.min_density is None:
+                clusters = with_borders(table, subspace, clusters)
+            for keys in clusters:
+                cells = np.column_stack(np.unravel_index(keys, shape))
+                rows = np.flatnonzero(np.isin(row_keys, keys))
                 boxes = minimal_cover(cells) + np.array([0, 1])
                 ends = [self.edges_[column][boxes[:, i]] for i, column in enumerate(subspace)]
                 ranges = np.stack(ends, axis=1)

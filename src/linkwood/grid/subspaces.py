@@ -1,5 +1,6 @@
 """CLIQUE's search: dense units, grown one dimension at a time, with MDL pruning."""
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -12,6 +13,7 @@ from scipy.special import chdtri, pdtrik, xlogy
 from .._runtime.kernel import Array, kernel, unsigned
 from .._runtime.run import Run, spans_by_work
 from .cells import Grid, connect, row_spans
+from .independence import expected_counts
 
 Subspace: TypeAlias = tuple[int, ...]
 
@@ -64,14 +66,18 @@ def _count_units(intervals: Array, columns: Array, shape: Array, keys: Array, ta
             table[unsigned(keys[row])] += 1
 
 
-class Table(NamedTuple):
+class Table:
     """Rows as intervals. A subspace's keys leave room for the values off the grid."""
 
-    intervals: Array
-    bins: Array
+    def __init__(self, intervals: Array, bins: Array) -> None:
+        self.intervals, self.bins, self._bases = intervals, bins, (bins + 1).tolist()
+
+    @functools.cached_property
+    def _leaves_grid(self) -> list[bool]:
+        return list(self.intervals.max(axis=1) == self.bins)
 
     def shape(self, subspace: Subspace) -> tuple[int, ...]:
-        return tuple(int(self.bins[column]) + 1 for column in subspace)
+        return tuple([self._bases[column] for column in subspace])
 
     def keys(self, subspace: Subspace) -> Array:
         keys = np.zeros(self.intervals.shape[1], np.int64)
@@ -88,6 +94,8 @@ class Table(NamedTuple):
             _count_units(self.intervals, np.array(subspace), np.array(shape), room, table)
             keys = np.flatnonzero(table)
             counts = table[keys]
+        if not any(self._leaves_grid[column] for column in subspace):
+            return Units(keys, counts)
         on_grid = (self.bins[list(subspace)] > np.array(np.unravel_index(keys, shape)).T).all(1)
         return Units(keys[on_grid], counts[on_grid])
 
@@ -182,12 +190,18 @@ class Search:
         if len(subspace) == 1:  # the mean would hide the flanks of a large cluster
             counts = np.bincount(units.keys, units.counts, cells)
             usual = min(usual, max(1.25 * np.quantile(counts, 0.25), 1))
-        chance = pdtrik(1 - max(0.05 / cells, 1e-12), usual)
+        chance = _most_by_chance(usual, cells)
         is_dense = units.counts > max(chance, 1, units.counts.max(initial=0) / 50)
         if len(subspace) == 1 or not is_dense.any():
             return is_dense
-        expected = np.array([self._expected(subspace, units, axis) for axis in range(len(shape))])
-        is_dense &= np.log(units.counts / expected).mean(axis=0) > math.log(_LEAST_LIFT)
+        expected = np.empty((len(shape), len(units.keys)))
+        for axis, face in enumerate(faces(subspace)):
+            split, bins = project(units.keys, shape, axis), shape[axis] - 1
+            dense_faces = self.dense[face].keys
+            expected[axis] = expected_counts(units.counts, *split, bins, dense_faces, self.n)
+        is_dense &= np.log(units.counts / expected).sum(axis=0) > len(shape) * math.log(_LEAST_LIFT)
+        if not is_dense.any():
+            return is_dense
         counts, expected = units.counts[is_dense], _LEAST_LIFT * expected[:, is_dense]
         deviance = 2 * (xlogy(counts, counts / expected) - counts + expected) * (counts > expected)
         groups = connect(units.keys[is_dense], shape)
@@ -195,21 +209,10 @@ class Search:
         is_dense[is_dense] = (evidence > chdtri(np.bincount(groups) / 2, self.risk))[groups]
         return is_dense
 
-    def _expected(self, subspace: Subspace, units: Units, axis: int) -> Array:
-        """Return the units' counts if `axis` had nothing to do with the other dimensions."""
-        shape = self.table.shape(subspace)
-        face_keys, intervals = project(units.keys, shape, axis)
-        distinct, face = np.unique(face_keys, return_inverse=True)
-        share = np.bincount(intervals, units.counts, shape[axis]) / self.n
-        even = 1 / (shape[axis] - 1)
-        peaks = np.flatnonzero(share >= share.mean())
-        if share[peaks[0] : peaks[-1] + 1].min() < even / 4:  # a gap: this column is no background
-            share[:] = even
-        # A large cluster makes its own peak in the column, so ask the rows outside it too.
-        outside = ~np.isin(distinct, self.dense[faces(subspace)[axis]].keys)[face]
-        rest = np.bincount(intervals[outside], units.counts[outside], shape[axis])
-        share = np.minimum(share, (np.sqrt(rest) + 1) ** 2 / max(rest.sum(), 1))
-        return np.bincount(face, units.counts)[face] * np.maximum(share, even)[intervals]
+
+@functools.lru_cache(64)
+def _most_by_chance(usual: float, cells: int) -> float:
+    return float(pdtrik(1 - max(0.05 / cells, 1e-12), usual))
 
 
 def _pruned(level: dict[Subspace, Units]) -> dict[Subspace, Units]:
