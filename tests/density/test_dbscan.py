@@ -10,9 +10,11 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import cluster
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph, radius_neighbors_graph
 
 import linkwood as lw
+from linkwood.evaluate.gallery import gallery_data
 
 STEPS = np.array([[0.0], [1], [2], [10], [11], [12]])
 
@@ -145,6 +147,27 @@ def test_automatic_radius_parts_clusters_from_noise_in_any_units():
     assert (model.labels_[1200:] == -1).mean() > 0.9
     assert_array_equal(lw.DBSCAN(model.eps_).fit(X).labels_, model.labels_)
     assert lw.DBSCAN("auto").fit(X * 1e-200).eps_ * 1e200 == pytest.approx(model.eps_)
+
+
+@pytest.mark.parametrize("shape", ["rings", "moons"])
+def test_automatic_radius_keeps_thin_shapes_whole(shape):
+    X, truth = gallery_data()[shape]
+    labels = lw.DBSCAN("auto").fit_predict(X)
+    assert_array_equal(labels[labels >= 0], truth[labels >= 0])
+    assert (labels < 0).mean() < 0.02
+
+
+def test_automatic_radius_builds_no_bridges_of_noise(labelled):
+    X, truth = labelled("chameleon_t4_8k")
+    assert adjusted_rand_score(truth, lw.DBSCAN("auto").fit_predict(X)) > 0.9
+
+
+def test_later_predictions_may_need_another_scale(blobs):
+    X = blobs(600, 9)
+    model = lw.DBSCAN(2.5).fit(X)
+    first = model.predict(X)
+    assert_array_equal(model.predict(np.vstack([X, np.full(9, 1e300)])), [*first, -1])
+    assert_array_equal(model.predict(X[:7]), first[:7])
 
 
 def test_automatic_radius_on_equal_rows():

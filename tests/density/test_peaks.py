@@ -73,6 +73,14 @@ def test_the_gap_gives_the_count(count, size):
     assert_array_equal(lw.DensityPeaks(cutoff=1).fit_predict(X + noise), truth)
 
 
+def test_the_count_includes_small_and_sparse_clusters():
+    truth = np.arange(5).repeat([900, 900, 60, 60, 60])
+    spread = np.where(truth < 2, 0.5, 1.0)[:, None]
+    X = 15 * np.column_stack(divmod(truth, 2))
+    X = X + spread * np.random.default_rng(0).normal(size=X.shape)
+    assert_array_equal(lw.DensityPeaks().fit_predict(X), truth)
+
+
 def test_the_sampled_cutoff_is_close_and_repeatable(blobs):
     X = blobs(4000)
     one, other = (lw.DensityPeaks(4, n_jobs=n_jobs).fit(X) for n_jobs in (1, 4))

@@ -15,6 +15,9 @@ from ..neighbors.visitors import kth_distances, weight_within
 from .components import components
 
 _OUTLYING_SHARE = 0.005  # of the k-distances: a few far rows must not flatten the curve
+_PROBES = 256
+_MORE_NEIGHBOURS = 5
+_MOST_WIDENING = 1.4
 _LONGEST_LIST = 100
 _SPARE_PLACES = 3
 
@@ -88,16 +91,25 @@ def _census_by_lists(space: PointSpace, limit: float, min_samples: int) -> Censu
     return Census(is_core, unlisted, unsettled[is_listed], neighbours[is_listed])
 
 
-def knee_radius(space: Space, min_samples: int) -> float:
-    """Return the scaled k-distance at which their sorted curve lies farthest below its chord."""
-    k = min(max(min_samples, 2), space.size)
-    curve = np.sort(kth_distances(space, k, np.arange(space.size)))
-    curve = curve[curve < np.inf]
+def automatic_radius(space: Space, min_samples: int) -> float:
+    """Return the scaled k-distance at which their sorted curve lies farthest below its chord, or
+    somewhat more where the data has little noise."""
+    k, sites = min(max(min_samples, 2), space.size), np.arange(space.size)
+    reaches = kth_distances(space, k, sites)
+    curve = np.sort(reaches[reaches < np.inf])
     if not curve.any():  # every row has enough equals, so any radius makes it core
         return sys.float_info.min
     body = curve[: len(curve) - int(_OUTLYING_SHARE * len(curve))]
     knee = body[np.argmax(np.linspace(body[0], body[-1], len(body)) - body)]
-    return float(knee or curve[curve > 0][0])
+    if knee == 0:
+        return float(curve[curve > 0][0])
+    # At the knee, thin shapes break where chance leaves a gap; beyond it, noise builds bridges.
+    # The rows past the knee are no noise if room for a few more neighbours makes most of them core.
+    probes = sites[(reaches > 0) & (reaches < np.inf)][:: len(sites) // _PROBES + 1].copy()
+    farther = kth_distances(space, min(k + _MORE_NEIGHBOURS, space.size), probes)
+    growth = np.minimum(farther / _MOST_WIDENING, reaches[probes]) / reaches[probes]
+    wider = knee * _MOST_WIDENING * np.median(growth)
+    return float(wider if 2 * (curve > wider).sum() < (curve > knee).sum() else knee)
 
 
 @struct

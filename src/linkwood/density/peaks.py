@@ -9,6 +9,7 @@ from .._runtime.kernel import Array, kernel
 from .._runtime.run import Run, spans_by_work
 from ..distance.measure import Distances
 from ..distance.pairs import Pairs
+from ..distance.pairwise import condensed_matrix
 from ..neighbors.space import Space
 from ..neighbors.visitors import nearest_sites, weight_within
 from .gaussian import gaussian_sums
@@ -32,12 +33,12 @@ def default_cutoff(distances: Distances, random: np.random.RandomState, run: Run
     """Return the 2% quantile of the scaled distances, or if it is zero, of those above zero."""
     n = distances.n
     if n <= _MOST_ROWS_FOR_ALL_PAIRS:
-        firsts, seconds = np.triu_indices(n, 1)
+        sample = condensed_matrix(distances, run, "Give a cutoff.")
     else:
         draw = np.random.default_rng(random.randint(2**31)).integers
         firsts, seconds = draw(n, size=_SAMPLED_PAIRS), draw(n - 1, size=_SAMPLED_PAIRS)
         seconds += seconds >= firsts
-    sample = _between(distances, firsts, seconds, run)
+        sample = _between(distances, firsts, seconds, run)
     if not sample.any():
         sample = _from_row(distances, 0, run)
     if not sample.any():  # all rows are equal, and any cutoff will do
@@ -69,20 +70,36 @@ def decision_graph(
     return DecisionGraph(rho, delta, denser, order)
 
 
-def most_prominent(graph: DecisionGraph, count: int | None) -> Array:
-    """Return the `count` rows of greatest rho x delta, or else those above its widest gap.
+def most_prominent(graph: DecisionGraph, count: int) -> Array:
+    """Return the `count` rows of greatest rho x delta."""
+    return graph.order[_leading(graph.rho[graph.order], graph.delta[graph.order], count)[0]]
 
-    Of equal products the greater delta comes first, and then the denser row.
+
+def standing_out(graph: DecisionGraph) -> Array:
+    """Return the rows above the widest gap in delta times a root of their number of followers.
+
+    Unlike rho, that number tells the centre of a sparse cluster from an outlier, and is not
+    high for the lesser peaks of a dense one.
     """
     n, delta = len(graph.order), graph.delta[graph.order]
-    gamma = graph.rho[graph.order] * (delta / (delta[0] or 1.0))
-    if not count and delta[0]:
-        gamma[0] *= min(_reach_without_outliers(graph) / delta[0], 1.0)
+    followers = np.zeros(n, np.int64)
+    _count_followers(graph.order, graph.denser, followers)
+    delta[0] = min(delta[0], _reach_without_outliers(graph))
     # Far down the list, products fall away by great factors that say nothing about clusters.
-    most = count or min(4 * math.isqrt(n), n // 3) + 1
-    leading = np.flatnonzero(gamma >= np.partition(gamma, -most)[-most])
-    leading = leading[np.lexsort((-delta[leading], -gamma[leading]))][:most]
-    return graph.order[leading[: count or _count_above_gap(gamma[leading])]]
+    most = min(4 * math.isqrt(n), n // 3) + 1
+    leading, products = _leading(np.cbrt(followers[graph.order]), delta, most)
+    return graph.order[np.union1d(0, leading[: _count_above_gap(products)])]
+
+
+def _leading(weight: Array, delta: Array, count: int) -> tuple[Array, Array]:
+    """Return the places of the greatest products, and those in proportion.
+
+    Of equal products the greater delta comes first, and then the earlier place.
+    """
+    products = weight * (delta / (delta.max() or 1.0))
+    places = np.flatnonzero(products >= np.partition(products, -count)[-count])
+    places = places[np.lexsort((-delta[places], -products[places]))][:count]
+    return places, products[places]
 
 
 def _reach_without_outliers(graph: DecisionGraph) -> float:
@@ -95,9 +112,9 @@ def _reach_without_outliers(graph: DecisionGraph) -> float:
     return float(length[graph.rho >= 1].max(initial=0.0)) or np.inf
 
 
-def _count_above_gap(gamma: Array) -> int:
+def _count_above_gap(products: Array) -> int:
     with np.errstate(all="ignore"):
-        ratios = np.nan_to_num(gamma[:-1] / gamma[1:], nan=0.0, posinf=np.inf)
+        ratios = np.nan_to_num(products[:-1] / products[1:], nan=0.0, posinf=np.inf)
     ratios[:1] /= _HEAD_START
     return 1 + int(ratios.argmax()) if len(ratios) else 1
 
@@ -144,6 +161,12 @@ def _between(distances: Distances, firsts: Array, seconds: Array, run: Run) -> A
 def _measure_pairs(pairs: Pairs, firsts: Array, seconds: Array, found: Array) -> None:
     for pair in range(len(found)):
         found[pair] = pairs.between(firsts[pair], seconds[pair])
+
+
+@kernel
+def _count_followers(order: Array, denser: Array, followers: Array) -> None:
+    for place in range(len(order) - 1, 0, -1):
+        followers[denser[order[place]]] += followers[order[place]] + 1
 
 
 @kernel

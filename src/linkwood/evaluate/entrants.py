@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from ..distance.formulas import BOUNDED_BY_BOXES
 from ..distance.measure import Distances, PointDistances
 from .algorithms import DIVISIVE, ESTIMATORS, TREES, build_tree, check_name, estimator_named
-from .eps import suggest_eps
 
 EVERY_ALGORITHM = ("ward", "average", "complete", "single", *DIVISIVE, *ESTIMATORS)
 
@@ -29,7 +28,6 @@ _MOST_ROWS = {
     "denclue": (200_000, 20_000),
 }
 _FEW_COLUMNS = 4
-_BEYOND_KNEE = 1.3  # at the knee itself, thin shapes break where chance leaves a gap
 _WORK_OF_TEN_COLUMNS = 14
 _SHOWN_SETTINGS = ("n_clusters", "eps", "min_samples", "min_cluster_size", "bandwidth", "cutoff")
 
@@ -104,8 +102,7 @@ def _fit_named(name: str, field: Field) -> tuple[Any, str]:
     # More rows hold larger chance clumps, so a dense neighbourhood must have more.
     neighbours = min(max(round(1.5 * math.log(distances.n)), 3), distances.n)
     if name == "dbscan":
-        knee = suggest_eps(data, neighbours, metric, **options, **resources)
-        wishes |= {"eps": _BEYOND_KNEE * knee, "min_samples": neighbours}
+        wishes |= {"eps": "auto", "min_samples": neighbours}
     elif name == "optics":
         least = min(max(distances.n // (5 * k), neighbours), distances.n)
         wishes |= {"min_samples": neighbours, "min_cluster_size": least}

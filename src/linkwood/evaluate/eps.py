@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.run import Progress, Run
-from ..density.dbscan import knee_radius
+from ..density.dbscan import automatic_radius
 from ..density.spaces import fitted_space
 from ..distance.metrics import canonical_metric
 from ..distance.scale import unscale
@@ -22,9 +22,9 @@ def suggest_eps(
     progress: Progress = False,
     **options: Any,
 ) -> float:
-    """Return the radius that `DBSCAN(eps="auto")` takes: the knee of the sorted distances from
+    """Return the radius that `DBSCAN(eps="auto")` takes, from the knee of the sorted distances from
     each row to its `min_samples`-th neighbour, itself included."""
     min_samples = whole_number("min_samples", min_samples)
     with Run(n_jobs, max_memory, progress) as run:
         space = fitted_space(X, metric and canonical_metric(metric), options, run)
-        return float(unscale(np.array([knee_radius(space, min_samples)]), space.exponent)[0])
+        return float(unscale(np.array([automatic_radius(space, min_samples)]), space.exponent)[0])

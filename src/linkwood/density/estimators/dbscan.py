@@ -14,7 +14,7 @@ from ..._runtime.run import Progress
 from ..._validate import Names, as_numbers, as_weights, is_sparse, names_of
 from ..blocks.plan import FittedCells, checked_blocks
 from ..blocks.reach import checked_radius
-from ..dbscan import dbscan, knee_radius
+from ..dbscan import automatic_radius, dbscan
 from ..spaces import FittedRows, assign_block, fitted_space
 from .base import COUNT, METRIC_CONSTRAINTS, RADIUS, SEARCH_CONSTRAINTS, MetricClusterer, unscaled
 
@@ -30,7 +30,8 @@ class DBSCAN(MetricClusterer, Distributable):
     ----------
     eps : float or "auto"
         The radius of a neighbourhood, which includes its edge. "auto" takes the knee of the
-        sorted distances to each row's `min_samples`-th neighbour.
+        sorted distances to each row's `min_samples`-th neighbour, or a little more where there
+        is little noise.
     min_samples : int
         The number, or weight, of neighbours that makes a row core. A row counts itself.
     metric : str or callable
@@ -111,7 +112,7 @@ class DBSCAN(MetricClusterer, Distributable):
             space = fitted_space(X, metric, options, run)
             weights = _signed_weights(sample_weight, space.size, names_of(X))
             if isinstance(self.eps, str):
-                eps = knee_radius(space, int(self.min_samples))
+                eps = automatic_radius(space, int(self.min_samples))
                 self.eps_ = unscaled(eps, space.exponent)
             else:
                 self.eps_ = float(self.eps)

@@ -11,7 +11,14 @@ from ..._estimator import check_enough_rows
 from ..._runtime.run import Progress
 from ...distance.measure import measure
 from ...neighbors.space import space_of
-from ..peaks import decision_graph, default_cutoff, follow_to_centres, halo_rows, most_prominent
+from ..peaks import (
+    decision_graph,
+    default_cutoff,
+    follow_to_centres,
+    halo_rows,
+    most_prominent,
+    standing_out,
+)
 from ..spaces import FittedRows
 from .base import COUNT, METRIC_CONSTRAINTS, MetricClusterer, unscaled
 
@@ -28,7 +35,7 @@ class DensityPeaks(MetricClusterer):
     ----------
     n_clusters : int or None
         Take this many rows of greatest rho x delta. Without it or a threshold, take those above
-        the widest gap in that product.
+        the widest gap in delta times the cube root of the number of rows that follow them.
     cutoff : float or None
         The distance that densities are taken over. By default the 2% quantile of the distances.
     kernel : "gaussian" or "cutoff"
@@ -123,6 +130,8 @@ class DensityPeaks(MetricClusterer):
             if by_thresholds:
                 dense, far = self.rho_ >= (self.min_rho or 0), self.delta_ >= (self.min_delta or 0)
                 centres = np.flatnonzero(dense & far)
+            elif self.n_clusters is None:
+                centres = standing_out(graph)
             else:
                 centres = most_prominent(graph, self.n_clusters)
             labels, self.center_indices_ = follow_to_centres(graph, centres)
