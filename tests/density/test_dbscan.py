@@ -157,6 +157,15 @@ def test_automatic_radius_keeps_thin_shapes_whole(shape):
     assert (labels < 0).mean() < 0.02
 
 
+@pytest.mark.parametrize(("columns", "min_samples"), [(2, 1), (2, 5), (70, 5), (2, 501)])
+def test_automatic_radius_gives_what_that_radius_gives(blobs, columns, min_samples):
+    X = blobs(500, columns).round(1)
+    model = lw.DBSCAN("auto", min_samples=min_samples).fit(X)
+    given = lw.DBSCAN(model.eps_, min_samples=min_samples).fit(X)
+    assert_array_equal(model.labels_, given.labels_)
+    assert_array_equal(model.roles_, given.roles_)
+
+
 def test_automatic_radius_builds_no_bridges_of_noise(labelled):
     X, truth = labelled("chameleon_t4_8k")
     assert adjusted_rand_score(truth, lw.DBSCAN("auto").fit_predict(X)) > 0.9

@@ -35,11 +35,13 @@ class Census(NamedTuple):
     neighbours: Array = np.empty((0, 1), np.int64)  # padded with -1
 
 
-def dbscan(space: Space, eps: float, min_samples: int, weights: Array | None) -> CoreClusters:
+def dbscan(
+    space: Space, eps: float, min_samples: int, weights: Array | None, census: Census | None = None
+) -> CoreClusters:
     """Cluster by a scaled radius. As if grown one by one from their first core rows, clusters
     are numbered in that order, and the earliest keeps a border row that several reach."""
     limit = space.cost_through(eps)
-    census = take_census(space, limit, min_samples, weights)
+    census = census or take_census(space, limit, min_samples, weights)
     is_core = census.is_core
     if isinstance(space, GraphSpace):
         labels = np.full(space.size, -1)
@@ -91,11 +93,18 @@ def _census_by_lists(space: PointSpace, limit: float, min_samples: int) -> Censu
     return Census(is_core, unlisted, unsettled[is_listed], neighbours[is_listed])
 
 
-def automatic_radius(space: Space, min_samples: int) -> float:
-    """Return the scaled k-distance at which their sorted curve lies farthest below its chord, or
+def automatic_radius(space: Space, min_samples: int) -> tuple[float, Census | None]:
+    """Return a scaled radius, and the census at it if the choice has shown that too."""
+    k = min(max(min_samples, 2), space.size)
+    reaches = kth_distances(space, k, np.arange(space.size))
+    eps = _radius_from(reaches, k, space)
+    is_core = reaches <= eps
+    return eps, Census(is_core, np.flatnonzero(~is_core)) if k == min_samples else None
+
+
+def _radius_from(reaches: Array, k: int, space: Space) -> float:
+    """Return the k-distance at which their sorted curve lies farthest below its chord, or
     somewhat more where the data has little noise."""
-    k, sites = min(max(min_samples, 2), space.size), np.arange(space.size)
-    reaches = kth_distances(space, k, sites)
     curve = np.sort(reaches[reaches < np.inf])
     if not curve.any():  # every row has enough equals, so any radius makes it core
         return sys.float_info.min
@@ -105,7 +114,7 @@ def automatic_radius(space: Space, min_samples: int) -> float:
         return float(curve[curve > 0][0])
     # At the knee, thin shapes break where chance leaves a gap; beyond it, noise builds bridges.
     # The rows past the knee are no noise if room for a few more neighbours makes most of them core.
-    probes = sites[(reaches > 0) & (reaches < np.inf)][:: len(sites) // _PROBES + 1].copy()
+    probes = np.flatnonzero((reaches > 0) & (reaches < np.inf))[:: space.size // _PROBES + 1].copy()
     farther = kth_distances(space, min(k + _MORE_NEIGHBOURS, space.size), probes)
     growth = np.minimum(farther / _MOST_WIDENING, reaches[probes]) / reaches[probes]
     wider = knee * _MOST_WIDENING * np.median(growth)

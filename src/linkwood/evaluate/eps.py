@@ -27,4 +27,6 @@ def suggest_eps(
     min_samples = whole_number("min_samples", min_samples)
     with Run(n_jobs, max_memory, progress) as run:
         space = fitted_space(X, metric and canonical_metric(metric), options, run)
-        return float(unscale(np.array([automatic_radius(space, min_samples)]), space.exponent)[0])
+        return float(
+            unscale(np.array([automatic_radius(space, min_samples)[0]]), space.exponent)[0]
+        )

@@ -112,11 +112,12 @@ class DBSCAN(MetricClusterer, Distributable):
             space = fitted_space(X, metric, options, run)
             weights = _signed_weights(sample_weight, space.size, names_of(X))
             if isinstance(self.eps, str):
-                eps = automatic_radius(space, int(self.min_samples))
+                eps, census = automatic_radius(space, int(self.min_samples))
                 self.eps_ = unscaled(eps, space.exponent)
             else:
                 self.eps_ = float(self.eps)
-            labels, is_core = dbscan(space, space.scaled(self.eps_), self.min_samples, weights)
+                eps, census = space.scaled(self.eps_), None
+            labels, is_core = dbscan(space, eps, self.min_samples, weights, census)
         del space  # makes room for the copies below
         self._keep(X, labels, is_core, metric, options)
         return self
