@@ -7,7 +7,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Run
-from ..hierarchy import agglomerative
+from ..hierarchy.agglomerative import incidental_ward
 from ..tree.cut import apply_cut, ceilings_of
 
 # Given counts of clusters that ascend, it returns labels for each.
@@ -35,4 +35,5 @@ def nested_cuts(linkage: Array, rows: Array | slice = slice(None)) -> Cuts:
 
 
 def ward_cuts(points: Array, run: Run) -> Cuts:
-    return nested_cuts(agglomerative.linkage(points, "ward", "euclidean", n_jobs=run.threads))
+    silent = Run(run.threads)
+    return nested_cuts(incidental_ward(points, None, silent, rows_on_matrix=5000).linkage)

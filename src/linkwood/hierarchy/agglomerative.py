@@ -116,6 +116,16 @@ def clusters_below(
     return Tree(matrix).cut(height=height, min_size=min_size)
 
 
+def incidental_ward(points: Array, weights: Array | None, run: Run, rows_on_matrix: int) -> Tree:
+    """Return Ward's tree as a step of another method, which has kernels of its own to compile.
+
+    Up to a few thousand rows the matrix loses milliseconds, and spares a first run some seconds.
+    """
+    request = _request(points, "ward", "euclidean", weights)
+    matrix, _ = carry_out(request._replace(on_matrix=len(points) <= rows_on_matrix), run)
+    return Tree(matrix, method="ward", metric="euclidean")
+
+
 def _request(
     data: Any,
     method: str,

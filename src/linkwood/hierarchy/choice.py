@@ -26,7 +26,7 @@ MOST_ROWS_BEFORE_ROUNDS = 2500  # and up to this, the queue
 MOST_WORK_FOR_PRIM = 50_000_000
 
 
-def merge_freely(job: Job, method: Method) -> None:
+def merge_freely(job: Job, method: Method, on_matrix: bool) -> None:
     """Leave the job's merges in the greedy order."""
     if isinstance(job.rule, rules.Single) and (points := _few_points(job)):
         first = job.merges.made[0]
@@ -37,7 +37,7 @@ def merge_freely(job: Job, method: Method) -> None:
     is_wide = columns > ALWAYS_TREE_COLUMNS
     few_rows, some_rows = MOST_ROWS_BEFORE_SEARCH[is_wide], MOST_ROWS_BEFORE_SHORTLISTS[is_wide]
     some_rows += some_rows * columns // _COLUMNS_TO_DOUBLE
-    if isinstance(job.rule, rules.Flexible) or _suits_matrix(job, few_rows):
+    if isinstance(job.rule, rules.Flexible) or _suits_matrix(job, np.inf if on_matrix else few_rows):
         merge_on_matrix(job)
         return
     job = without_equal_rows(job, add_weights=not method.ignores_weight)
@@ -102,7 +102,10 @@ def _merge_centroids(job: Job, reducible: bool) -> bool:
     assert isinstance(job.distances, PointDistances)
     points = job.distances.points
     (n, columns), in_rounds = points.shape, reducible and len(points) > MOST_ROWS_BEFORE_ROUNDS
-    plan = plan_search(job.distances, job.run, job.workers if in_rounds else None)
+    # The tree is tried on the kind of sites that it would serve, so that it compiles only once.
+    tries_tree = columns > ALWAYS_TREE_COLUMNS
+    sites = centroids.centroids_of_rows(job, points, np.ones(n)).sites if tries_tree else None
+    plan = plan_search(job.distances, job.run, job.workers if in_rounds else None, sites)
     in_tree, on_screen = plan.in_tree, plan.on_screen
     if not in_rounds:
         # Processor cycles for each row, as measured.

@@ -41,6 +41,7 @@ class Request(NamedTuple):
     connectivity: Any = None
     objective: Callable[[Any], float] | None = None
     client: Any = None
+    on_matrix: bool = False  # if it fits, whatever else may be faster
 
 
 def carry_out(request: Request, run: Run, height: float = np.inf) -> tuple[Array, Distances]:
@@ -168,7 +169,7 @@ def _merge(job: Job, request: Request, method: Method, edges: Array | None) -> N
         else:
             merge_adjacent(job, PairwiseMedians(job), edges)
     elif edges is None:
-        choice.merge_freely(job, method)
+        choice.merge_freely(job, method, request.on_matrix)
     else:
         choice.merge_on_graph(job, edges)
 

@@ -146,7 +146,10 @@ class Plan(NamedTuple):
         return self.in_tree <= min(self.on_screen, self.in_tiles)
 
 
-def plan_search(distances: Distances, run: Run, workers: Workers | None = None) -> Plan:
+def plan_search(
+    distances: Distances, run: Run, workers: Workers | None = None, sites: Sites | None = None
+) -> Plan:
+    """`sites` may stand for the rows when the tree is tried."""
     n = distances.n
     in_tiles = n * distances.work_per_pair / 8 + _CYCLES_FOR_A_LIST
     if not isinstance(distances, PointDistances):
@@ -162,7 +165,7 @@ def plan_search(distances: Distances, run: Run, workers: Workers | None = None) 
     order = leaf_order(points, np.arange(n), run)
     if columns <= ALWAYS_TREE_COLUMNS:
         return Plan(order, 0.0, on_screen, in_tiles)
-    finder = TreeFinder(LabelledPoints(formula, points, _own_labels(n)), run, order)
+    finder = TreeFinder(sites or LabelledPoints(formula, points, _own_labels(n)), run, order)
     probes, lists = np.sort(order[:: max(n // _PROBES, 1)]), new_shortlists(order, 4)
     finder.search(probes, lists)
     in_tree = finder.groups_per_query * (3 * columns * work_per_column(formula) + 12)

@@ -21,10 +21,11 @@ from ..._validate import names_of
 from ...partition.blocks.fitted import distances_by_block
 from ...partition.blocks.points import survey
 from ...partition.kmeans import centres_dtype
+from ...neighbors.finder import ALWAYS_TREE_COLUMNS
 from ...partition.means.fitted import FittedCentres
 from ...partition.means.points import checked_matrix
 from ...tree.tree import Tree
-from ..agglomerative import agglomerate
+from ..agglomerative import incidental_ward
 from .blocks import merged, summary_of
 from .reassign import labels_through, refined
 from .summary import Summary
@@ -148,15 +149,10 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distributable):
     @functools.cached_property
     def tree_(self) -> Tree:
         """Ward's tree of the leaves. It is built when first needed."""
-        return agglomerate(
-            self.subcluster_centers_,
-            "ward",
-            "euclidean",
-            sample_weight=self.subcluster_sizes_,
-            n_jobs=self.n_jobs,
-            max_memory=self.max_memory,
-            progress=self.progress,
-        )
+        centres = self.subcluster_centers_
+        rows_on_matrix = _LEAVES if centres.shape[1] > ALWAYS_TREE_COLUMNS else 0
+        with self._run() as run:
+            return incidental_ward(centres, self.subcluster_sizes_, run, rows_on_matrix)
 
     @property
     def _n_features_out(self) -> int:

@@ -10,7 +10,7 @@ from ..._runtime.run import spans_by_work
 from ...distance.pairs import condensed_row_starts
 from ...distance.pairwise import condensed_matrix
 from ..job import Job
-from ..rules import Centroid, Ess, Rule, Ward
+from ..rules import Average, Complete, Flexible, Rule, Single
 from .queue import Queue, merge_in_order, new_queue
 
 _AHEAD = 24
@@ -131,9 +131,7 @@ def finish_on_matrix(job: Job, matrix: CostMatrix, summary: Array, names: Array)
 def row_costs(job: Job) -> CostMatrix:
     n = job.distances.n
     matrix = cost_matrix(condensed_matrix(job.distances, job.run, _ADVICE), n)
-    if isinstance(
-        job.rule, (Ward, Ess, Centroid)
-    ):  # under the others, two rows cost their distance
+    if not isinstance(job.rule, Single | Complete | Average | Flexible):  # these cost the distance
         tasks = [(job.rule, matrix, job.weights, *span) for span in spans_by_work(n, n)]
         job.run.map(_distances_to_costs, tasks)
     return matrix
