@@ -16,6 +16,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import infer_getattr, lower_builtin
 
+# Passes for what kernels do not have: closures, array expressions and `with`.
+_NEEDLESS = ("inline_closure_likes", "nopython_rewrites", "with_lifting", "inline_overloads")
 _methods: dict[tuple[type, str], type] = {}
 
 
@@ -24,7 +26,15 @@ class _KernelLibrary(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout  # the passes over the module suffice
 
 
-class KernelCompiler(compiler.Compiler):
+class _LeanCompiler(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class KernelCompiler(_LeanCompiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
@@ -56,7 +66,9 @@ def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags.nrt, flags.error_model, flags.boundscheck = False, "numpy", numba.config.BOUNDSCHECK
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _UnoptimisedLibrary(target.codegen(), function.__qualname__)
-    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    return compiler.compile_extra(
+        typing, target, function, arguments, None, flags, {}, library, _LeanCompiler
+    )
 
 
 def _template(function: Callable[..., Any]) -> type:
