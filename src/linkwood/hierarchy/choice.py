@@ -37,7 +37,9 @@ def merge_freely(job: Job, method: Method, on_matrix: bool) -> None:
     is_wide = columns > ALWAYS_TREE_COLUMNS
     few_rows, some_rows = MOST_ROWS_BEFORE_SEARCH[is_wide], MOST_ROWS_BEFORE_SHORTLISTS[is_wide]
     some_rows += some_rows * columns // _COLUMNS_TO_DOUBLE
-    if isinstance(job.rule, rules.Flexible) or _suits_matrix(job, np.inf if on_matrix else few_rows):
+    if isinstance(job.rule, rules.Flexible) or _suits_matrix(
+        job, np.inf if on_matrix else few_rows
+    ):
         merge_on_matrix(job)
         return
     job = without_equal_rows(job, add_weights=not method.ignores_weight)

@@ -18,10 +18,10 @@ from ..._runtime.kernel import Array
 from ..._runtime.run import Progress
 from ..._structures.means import weighted_means
 from ..._validate import names_of
+from ...neighbors.finder import ALWAYS_TREE_COLUMNS
 from ...partition.blocks.fitted import distances_by_block
 from ...partition.blocks.points import survey
 from ...partition.kmeans import centres_dtype
-from ...neighbors.finder import ALWAYS_TREE_COLUMNS
 from ...partition.means.fitted import FittedCentres
 from ...partition.means.points import checked_matrix
 from ...tree.tree import Tree
