@@ -7,6 +7,7 @@ HEADER, BODY = "name,age,income\n", "a,30,5.5\nb,41,7\nc,25,3\n"
 VALUES = [[30, 5.5], [41, 7], [25, 3]]
 WITH_REMARKS = {
     "units": f",years,USD\n{BODY}",
+    "dashes for no unit": f",-,-\n{BODY}",
     "one unit": f",,元\n{BODY}",
     "named units": f"单位,岁,万元\n{BODY}",
     "units in one cell": f"单位\uff1a万元,,\n{BODY}",

@@ -20,14 +20,14 @@ STRONG_SILHOUETTE = 0.8
 _FEW_DRAWS, _MANY_DRAWS = 10, 50
 _ROWS_PER_CLUSTER = 20
 _LEAST_MEAN_SIZE = 6
-_LEAST_SPREAD = 0.3
+_LEAST_SPREAD, _LEAST_SHARE = 0.3, 0.055
 _LEAST_EXCESS = 0.03
 _LEAST_DEVIATIONS = 3.0
 
 _MOST_ROWS_TO_POOL = 300  # more rows show their clusters in single cuts, and any flaw of a model
 _MOST_POOLED = 5
 _LEAST_POOLED_EXCESS = 0.05
-_LEAST_POOLED_DEVIATIONS = 2.1
+_LEAST_POOLED_DEVIATIONS = {"uniform": 2.5, "normal": 2.1}  # uniform rows split more by chance
 
 _LEAST_RELATIVE_SIZE = 0.3
 _MOST_RELATIVE_SPREAD = 3.0
@@ -82,8 +82,10 @@ class _Chance:
                 cuts = ward_cuts(table, self._run)(counts[is_open].tolist())
                 found[turn, is_open] = _silhouettes(table, cuts, self._run)
                 is_open &= observed > found[turn]
-            # So few draws can understate their spread, which is seldom below this.
-            least_spread = _LEAST_SPREAD * np.sqrt(np.abs(found.mean(axis=0)) / n)
+            # So few draws can understate their spread, which is seldom below this: from the draw
+            # of the rows, and from where Ward happens to put its borders.
+            level = np.abs(found.mean(axis=0))
+            least_spread = np.maximum(_LEAST_SPREAD * np.sqrt(level / n), _LEAST_SHARE * level)
             spread = np.maximum(found.std(axis=0, ddof=1), least_spread)
             excess = observed - found.mean(axis=0)
             is_open &= excess > np.maximum(_LEAST_DEVIATIONS * spread, _LEAST_EXCESS)
@@ -100,14 +102,14 @@ class _Chance:
             return float(np.log(np.maximum(ess_of_cuts(table, cuts), np.finfo(float).tiny)).mean())
 
         own = looseness(self._points, cuts)
-        for draw in [self._generator.uniform] * self._may_be_uniform() + [self._generator.normal]:
+        for kind in ["uniform"] * self._may_be_uniform() + ["normal"]:
             excess: list[float] = []
             for turn in range(_MANY_DRAWS):
-                table = self._white(draw) * self._spreads
+                table = self._white(getattr(self._generator, kind)) * self._spreads
                 excess.append(looseness(table, ward_cuts(table, self._run)(counts)) - own)
                 if turn >= _FEW_DRAWS // 2 and np.mean(excess) < _LEAST_POOLED_EXCESS:
                     return False
-            if np.mean(excess) < _LEAST_POOLED_DEVIATIONS * np.std(excess, ddof=1):
+            if np.mean(excess) < _LEAST_POOLED_DEVIATIONS[kind] * np.std(excess, ddof=1):
                 return False
         return True
 

@@ -11,7 +11,7 @@ from .wording import numbered_rows
 
 _COLUMNS_READ = 100
 _MOST_UNIT_ROWS, _MOST_FOOTNOTES = 3, 30
-_UNITS = re.compile(r"(?i)units?|einheit(en)?|unités?|(计量)?[单單]位|[(\[\uff08].*[)\]\uff09]")
+_UNITS = re.compile(r"(?i)-+|units?|einheit(en)?|unités?|(计量)?[单單]位|[(\[\uff08].*[)\]\uff09]")
 _REMARK = re.compile(r"(?i)[*#†※©]|(notes?|sources?)\b|[注註]\W|备注|说明|[^:\uff1a]+(: |\uff1a)")
 
 
@@ -30,13 +30,12 @@ def remark_rows(columns: list[Column], row_numbers: Array, notes: list[str]) -> 
         return [cell for each in columns if (cell := each.cell(row))] or [""]
 
     def gives_units(row: int) -> bool:
-        words = [bool(each.numbers and each.numbers.faulty[row]) for each in columns]
-        is_unnamed = sum(words) > 1 and not any(c.cell(row) for c in columns if not c.numbers)
-        is_beside_no_name = any(words) and not columns[0].numbers and not columns[0].cell(row)
         first = texts(row)[0]
-        return (
-            is_unnamed or is_beside_no_name or bool(_UNITS.fullmatch(first) or _REMARK.match(first))
-        )
+        if _UNITS.fullmatch(first) or _REMARK.match(first):
+            return True
+        if names := [each.cell(row) for each in columns if not each.numbers]:
+            return not any(names)
+        return sum(bool(each.numbers and each.numbers.faulty[row]) for each in columns) > 1
 
     def begins_footnotes(row: int) -> bool:
         stands_apart = row_numbers[row] > row_numbers[row - 1] + 1 and len(texts(row)) == 1
