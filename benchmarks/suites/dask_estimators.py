@@ -36,7 +36,8 @@ def _on_cluster(n: int, d: int, centres: int) -> OnCluster:
 def _dask_ml(**options: Any) -> Any:
     from dask_ml.cluster import KMeans
 
-    return KMeans(**options)
+    # Its default seeding takes many minutes here. This is two rounds of 2k candidates.
+    return KMeans(init_max_iter=2, oversampling_factor=128, **options)
 
 
 def _from_start(kind: Callable[..., Any], data: OnCluster) -> np.ndarray:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from naive import distances as naive
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.spatial.distance import squareform
 
 import linkwood as lw
@@ -71,7 +71,7 @@ def test_every_way_of_reading_gives_the_same_bits(metric):
 
 
 def test_rows_with_nothing_in_common_are_at_cosine_distance_exactly_one():
-    rows = sparse.block_diag(np.random.default_rng(0).random((20, 1, 7)))
+    rows = sparse.csr_array(linalg.block_diag(*np.random.default_rng(0).random((20, 1, 7))))
     assert (lw.pdist(rows, "cosine") == 1).all()
 
 
