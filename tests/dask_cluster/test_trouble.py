@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -126,6 +127,19 @@ def test_ordinary_use_does_not_import_dask():
         "print([name for name in ('dask', 'distributed') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_lazy_labels_share_no_key_with_the_tasks_of_the_fit(model):
+    keys = set()
+
+    def listing(graph, wanted, **options):
+        keys.update(key for key in graph if str(key).startswith("linkwood"))
+        return dask.get(graph, wanted)
+
+    with dask.config.set(scheduler=listing):
+        labels = model.fit_predict(in_blocks(X, UNEVEN))
+    assert keys
+    assert keys.isdisjoint(labels.dask)
 
 
 def test_the_default_client_is_used_and_persisted_blocks_survive(

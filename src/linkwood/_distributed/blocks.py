@@ -12,7 +12,7 @@ from .._runtime.cluster import is_dask
 from .._runtime.kernel import Array
 from .._runtime.run import spans
 from .._validate import Names, as_numbers, as_weights, is_sparse, names_of
-from .tasks import Node, Session, constant, graph_of, task, task_run
+from .tasks import Node, Session, constant, lazy_graph_of, task, task_run
 
 CELLS_PER_BLOCK = 2**22  # where the size is ours to choose
 
@@ -66,9 +66,10 @@ def as_dask_array(nodes: Sequence[Node], sizes: Sequence[float], like: Array) ->
     from dask.array import Array as DaskArray
 
     name, others = f"linkwood-{uuid.uuid4().hex}", like.shape[1:]
-    keys = {(name, at, *(0,) * len(others)): node.key for at, node in enumerate(nodes)}
+    graph, keys = lazy_graph_of(nodes)
+    graph |= {(name, at, *(0,) * len(others)): key for at, key in enumerate(keys)}
     chunks = (tuple(sizes), *((count,) for count in others))
-    return DaskArray({**graph_of(nodes), **keys}, name, chunks, meta=like)
+    return DaskArray(graph, name, chunks, meta=like)
 
 
 def split(data: Any) -> tuple[list[Node], list[int] | None]:

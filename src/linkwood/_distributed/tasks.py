@@ -16,6 +16,7 @@ from .._runtime.run import Run
 FAN = 16  # the most results that one task combines, or that one is split into
 # Dask spills from 60% on, and counts a block once for each task that passes it through.
 _KEPT_SHARE = 0.25
+_PREFIX = "linkwood_"
 
 
 class Node:
@@ -27,7 +28,7 @@ class Node:
 
 def task(work: Callable[..., Any], /, *inputs: Node, **settings: Any) -> Node:
     """Plan `work(*the inputs' results, **settings)`."""
-    key = f"linkwood_{work.__name__.strip('_')}-{uuid.uuid4().hex}"
+    key = f"{_PREFIX}{work.__name__.strip('_')}-{uuid.uuid4().hex}"
     call = functools.partial(work, **settings)  # in which Dask does not look for keys
     return Node(key, {key: (call, *(node.key for node in inputs))}, inputs)
 
@@ -60,6 +61,24 @@ def graph_of(nodes: Sequence[Node]) -> dict[Any, Any]:
         waiting += [source for source in node.inputs if source not in seen]
         seen.update(node.inputs)
     return {key: value for layer in layers.values() for key, value in layer.items()}
+
+
+def lazy_graph_of(nodes: Sequence[Node]) -> tuple[dict[Any, Any], list[Any]]:
+    """Return a graph for the user to compute, and the nodes' keys in it.
+
+    Dask will fuse its tasks. Under the keys that we computed unfused, they would confuse a
+    scheduler that still knows those, which then never forgets them.
+    """
+    graph = graph_of(nodes)
+    ours = {
+        key: f"{key}-lazy"
+        for key, value in graph.items()
+        if str(key).startswith(_PREFIX) and isinstance(value, tuple)
+    }
+    for key, renamed in ours.items():
+        call, *inputs = graph.pop(key)
+        graph[renamed] = (call, *(ours.get(each, each) for each in inputs))
+    return graph, [ours.get(node.key, node.key) for node in nodes]
 
 
 def task_run() -> Run:
