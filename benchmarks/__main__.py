@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 from . import suites
-from .harness import Case, Result, measure
+from .harness import Case, Result, duration, measure
 
 
 def main(words: list[str]) -> int:
@@ -39,18 +39,9 @@ def _row(case: Case, result: Result) -> str:
         missed = " **missed**" if result.peak_bytes > case.most_bytes else ""
         memory += f" (limit {case.most_bytes / 1e9:g}){missed}"
     same = {True: "yes", False: "**no**", None: ""}[result.agrees]
-    peer = [result.peer or "", _duration(result.peer_seconds)]
-    cells = [case.name, _duration(result.seconds), *peer, ratio, target, memory, same]
+    peer = [result.peer or "", duration(result.peer_seconds)]
+    cells = [case.name, duration(result.seconds), *peer, ratio, target, memory, same]
     return f"| {' | '.join(cells)} |"
-
-
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    for unit, size in (("s", 1), ("ms", 1e-3)):
-        if seconds >= size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds * 1e6:.3g} µs"
 
 
 if __name__ == "__main__":

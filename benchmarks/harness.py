@@ -62,3 +62,12 @@ def _best_time(call: Callable[[Any], Any], data: Any) -> tuple[float, Any]:
         result = call(data)
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    for unit, size in (("s", 1), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
