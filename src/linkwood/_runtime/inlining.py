@@ -5,58 +5,18 @@ do both again in every caller. Leaving that to the kernel shortens a first run b
 """
 
 import functools
-import gc
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from numba.core import compiler, types, utils
-from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import infer_getattr, lower_builtin
 
-# Passes for what kernels do not have: closures, array expressions and `with`.
-_NEEDLESS = ("inline_closure_likes", "nopython_rewrites", "with_lifting", "inline_overloads")
+from .compiler import LeanCompiler, UnoptimisedLibrary
+
 _methods: dict[tuple[type, str], type] = {}
-
-
-class _KernelLibrary(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout  # the passes over the module suffice
-
-
-class _LeanCompiler(compiler.Compiler):
-    def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in _NEEDLESS]
-        pipeline.finalize()
-        return [pipeline]
-
-
-class KernelCompiler(_LeanCompiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        # The compiler makes millions of objects, which each collection would walk in vain.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if collecting:
-                gc.enable()
-
-
-class _UnoptimisedLibrary(_KernelLibrary):
-    """Only ever linked into a kernel's library."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
 
 
 @functools.cache
@@ -65,9 +25,9 @@ def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
     flags.nrt, flags.error_model, flags.boundscheck = False, "numpy", numba.config.BOUNDSCHECK
     typing, target = cpu_target.typing_context, cpu_target.target_context
-    library = _UnoptimisedLibrary(target.codegen(), function.__qualname__)
+    library = UnoptimisedLibrary(target.codegen(), function.__qualname__)
     return compiler.compile_extra(
-        typing, target, function, arguments, None, flags, {}, library, _LeanCompiler
+        typing, target, function, arguments, None, flags, {}, library, LeanCompiler
     )
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cache import KernelCache, cache_directory
-from .inlining import KernelCompiler, register_function, register_method
+from .compiler import KernelCompiler
+from .inlining import register_function, register_method
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -16,6 +16,7 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .kernel import Array
+from .lowering import array_fields
 
 Lanes: TypeAlias = Any  # lanes, or a scalar that stands for equal lanes
 
@@ -219,7 +220,7 @@ def _by_halves(combine: Callable[..., Any]) -> Callable[..., Any]:
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any, checked_width: int) -> Any:
     """Point at array[index], given the array and then the index."""
-    array = context.make_array(kinds[0])(context, builder, values[0])
+    array = array_fields(context, builder, kinds[0], values[0])
     index = [context.cast(builder, *pair, types.intp) for pair in zip(values[1:], kinds[1:])]
     if checked_width and context.enable_boundscheck:
         last = [*index[:-1], builder.add(index[-1], index[-1].type(checked_width - 1))]
