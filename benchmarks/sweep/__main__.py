@@ -7,6 +7,7 @@ import pkgutil
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from ..harness import duration
@@ -22,6 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sweep", description=__doc__)
     parser.add_argument("words", nargs="*", help="as in: ward 1k,10k x16 tails")
     parser.add_argument("--both-types", action="store_true", help="float32 and float64 in each")
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -29,6 +31,7 @@ def main() -> None:
     processes.set_forkserver_preload(sorted({family for family, _, _ in chosen}))
     results: Results = {}
     for family, work, cells in chosen:
+        work = replace(work, peers={}) if options.alone else work
         for shape, row in groupby(cells, lambda cell: cell.shape):
             print(f"{work.name}, {shape}:", end="", flush=True)
             for cell in row:

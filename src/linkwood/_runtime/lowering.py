@@ -64,13 +64,15 @@ class _Lower(lowering.Lower):
             for statement in block.body:
                 target = statement.target if isinstance(statement, ir.Assign) else None
                 for variable in statement.list_vars():
+                    name = variable.name
                     if variable is target:
-                        assignments[variable.name] += 1
-                        assigned_in[variable.name] = label
-                    elif assigned_in.get(variable.name) not in dominators.get(label, ()):
-                        needs_memory.add(variable.name)
+                        assignments[name] += 1
+                        assigned_in[name] = label
+                    elif assigned_in.get(name) not in dominators.get(label, ()):
+                        needs_memory.add(name)
         once = {name for name, count in assignments.items() if count == 1}
-        self._singly_assigned_vars, self._blk_local_varmap = once - needs_memory, {}
+        self._singly_assigned_vars = once - needs_memory
+        self._blk_local_varmap: dict[str, Any] = {}
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
         function, signature = self.typeof(expr.func.name), self.fndesc.calltypes[expr]
