@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--both-types", action="store_true", help="float32 and float64 in each")
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     warnings.simplefilter("ignore")
     chosen = list(_chosen(options.words, options.both_types))
     processes.set_forkserver_preload(sorted({family for family, _, _ in chosen}))
