@@ -48,7 +48,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distributable):
     branching_factor : int
         The most entries in a node.
     max_leaves : int or None
-        Beyond so many leaves the threshold grows and the tree is rebuilt. By default a given
+        Beyond so many leaves the threshold grows and leaves join. By default a given
         threshold never grows, and "auto" allows 2,500 leaves, or 50 for each cluster if more.
     reassign : "centers" or "leaves"
         A row goes to the nearest cluster centre, as in the paper, or to the cluster of the nearest

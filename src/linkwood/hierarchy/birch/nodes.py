@@ -11,16 +11,18 @@ import numpy as np
 from ..._runtime.kernel import Array, inline, kernel, struct, unsigned
 from ..._runtime.lanes import (
     WIDTH,
+    Lanes,
     aligned_empty,
     least,
     load,
-    minimum,
     multiply_add,
     spread,
+    store,
     where,
 )
 
 ROOT, HEIGHT, NODES, LEAVES = range(4)  # LEAVES counts the entries of the leaf nodes
+_GROUP_BITS = WIDTH.bit_length() - 1
 _PLACES = np.arange(WIDTH, dtype=np.float64)
 
 
@@ -32,9 +34,15 @@ class Features(NamedTuple):
     scatter: Array  # the sum of squares about the mean
 
 
+class Scratch(NamedTuple):
+    path: Array  # [level, (node, place)]
+    point: Array
+    squares: Array  # [side of a split, place]
+
+
 @struct
 class Nodes(NamedTuple):
-    mean: Array  # [node, column, place]; infinite where there is no entry
+    mean: Array  # [node, place // WIDTH, column, place % WIDTH]
     weight: Array  # [node, place]
     scatter: Array
     child: Array  # -1 in a leaf node
@@ -44,32 +52,22 @@ class Nodes(NamedTuple):
 
     def nearest(self, node: int, point: Array, skipped: int) -> tuple[int, float]:
         """Return the first of the entries nearest to a point, and its squared distance."""
-        means, places = self.mean[unsigned(node)], load(_PLACES, 0)
+        places, filled = load(_PLACES, 0), self.filled[unsigned(node)]
         lowest, best = spread(np.inf, places), places
-        # Two sums at once, so that neither waits for its last addition.
-        for front in range(0, self.filled[unsigned(node)], 2 * WIDTH):
-            back = min(front + WIDTH, means.shape[1] - WIDTH)
-            in_front = where(places + front == skipped, np.inf, 0.0)
-            in_back = where(places + back == skipped, np.inf, 0.0)
-            for column in range(len(point)):
-                gap = load(means, column, unsigned(front)) - point[column]
-                in_front = multiply_add(gap, gap, in_front)
-                gap = load(means, column, unsigned(back)) - point[column]
-                in_back = multiply_add(gap, gap, in_back)
-            squares = minimum(in_back, in_front)
-            best = where(squares < lowest, places + where(in_back < in_front, back, front), best)
-            lowest = minimum(squares, lowest)
+        for group in range((filled + WIDTH - 1) >> _GROUP_BITS):
+            squares = _squares(self.mean[unsigned(node), unsigned(group)], point)
+            nearer = (squares < lowest) & (places < filled) & (places != skipped)
+            lowest, best = where(nearer, squares, lowest), where(nearer, places, best)
+            places = places + WIDTH
         square = least(lowest)
         return int(least(where(lowest == square, best, np.inf))), square
 
     def absorb(self, node: int, place: int, point: Array, weight: float) -> None:
-        node, place = unsigned(node), unsigned(place)
-        self.weight[node, place] += weight
-        share = weight / self.weight[node, place]
+        self.weight[unsigned(node), unsigned(place)] += weight
+        share = weight / self.weight[unsigned(node), unsigned(place)]
+        mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
         for column in range(len(point)):
-            self.mean[node, column, place] += share * (
-                point[column] - self.mean[node, column, place]
-            )
+            mean[column] += share * (point[column] - mean[column])
 
     def joint_scatter(
         self, node: int, place: int, square: float, weight: float, scatter: float
@@ -81,8 +79,9 @@ class Nodes(NamedTuple):
     def put(
         self, node: int, place: int, point: Array, weight: float, scatter: float, child: int
     ) -> None:
+        mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
         for column in range(len(point)):
-            self.mean[node, column, place] = point[column]
+            mean[column] = point[column]
         self.weight[node, place], self.scatter[node, place] = weight, scatter
         self.child[node, place] = child
         self.filled[node] = max(self.filled[node], place + 1)
@@ -93,43 +92,50 @@ class Nodes(NamedTuple):
 
     def summarise(self, node: int, place: int, child: int) -> None:
         """Make an entry of an inner node stand for all those of `child`."""
-        self.put(node, place, self.mean[child, :, 0], self.weight[child, 0], 0.0, child)
+        self.put(node, place, self.mean[child, 0, :, 0], self.weight[child, 0], 0.0, child)
         for below in range(1, self.filled[child]):
-            self.absorb(node, place, self.mean[child, :, below], self.weight[child, below])
+            mean = self.mean[child, _group(below), :, _lane(below)]
+            self.absorb(node, place, mean, self.weight[child, below])
 
-    def split(self, node: int, squares: Array) -> int:
+    def measure(self, node: int, place: int, first: int, point: Array, squares: Array) -> None:
+        """Write the squared distances from one entry to those from `first` on."""
+        mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
+        for column in range(len(point)):
+            point[column] = mean[column]
+        for group in range(first >> _GROUP_BITS, (self.filled[node] + WIDTH - 1) >> _GROUP_BITS):
+            store(_squares(self.mean[node, group], point), squares, group * WIDTH)
+
+    def split(self, node: int, scratch: Scratch) -> int:
         """Share a node's entries out between its farthest pair, and return the new node."""
         count, widest, first, second = self.filled[node], -1.0, 0, 1
+        _, point, squares = scratch
         for place in range(count - 1):
-            _fill_squares(self.mean[node], place, squares[0])
+            self.measure(node, place, place + 1, point, squares[0])
             for other in range(place + 1, count):
                 if squares[0, other] > widest:
                     widest, first, second = squares[0, other], place, other
-        for side in range(2):
-            _fill_squares(self.mean[node], second if side else first, squares[side])
+        for side in range(len(squares)):
+            self.measure(node, second if side else first, 0, point, squares[side])
         sibling, self.filled[node] = self.new_node(), 0
         for place in range(count):
             home = node if place == first or squares[0, place] < squares[1, place] else sibling
             weight, scatter = self.weight[node, place], self.scatter[node, place]
-            point = self.mean[node, :, place]
-            self.put(home, self.filled[home], point, weight, scatter, self.child[node, place])
-        for column in range(self.mean.shape[1]):
-            for place in range(self.filled[node], count):
-                self.mean[node, column, place] = np.inf
+            mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
+            self.put(home, self.filled[home], mean, weight, scatter, self.child[node, place])
         return sibling
 
-    def split_upwards(self, node: int, path: Array, squares: Array) -> None:
+    def split_upwards(self, node: int, scratch: Scratch) -> None:
         """Split a leaf node that is too full, and each ancestor that becomes so."""
         level = self.tally[HEIGHT]
         while self.filled[node] > self.branching:
-            sibling, level = self.split(node, squares), level - 1
+            sibling, level = self.split(node, scratch), level - 1
             if level >= 0:
-                parent, place = path[level, 0], path[level, 1]
+                parent, place = scratch.path[level, 0], scratch.path[level, 1]
             else:
                 parent, place = self.new_node(), 0
                 self.tally[ROOT] = parent
                 self.tally[HEIGHT] += 1
-            for side in range(2):
+            for side in range(len(scratch.squares)):
                 self.summarise(
                     parent, self.filled[parent] if side else place, sibling if side else node
                 )
@@ -139,11 +145,16 @@ class Nodes(NamedTuple):
 def empty_nodes(room: int, columns: int, branching: int) -> Nodes:
     """Return a tree of one empty leaf node, with room for more."""
     places = places_for(branching)
-    mean = aligned_empty((room, columns, places))
-    mean[:] = np.inf
+    mean = aligned_empty((room, places // WIDTH, columns, WIDTH))
+    mean.fill(0.0)
     weight, scatter = np.zeros((2, room, places))
     child, count = np.full((room, places), -1), np.zeros(room, np.int64)
     return Nodes(mean, weight, scatter, child, count, np.array([0, 0, 1, 0]), branching)
+
+
+def new_scratch(nodes: Nodes) -> Scratch:
+    (room, places), columns = nodes.weight.shape, nodes.mean.shape[2]
+    return Scratch(np.empty((room, 2), np.int64), np.empty(columns), np.empty((2, places)))
 
 
 def places_for(branching: int) -> int:
@@ -152,46 +163,61 @@ def places_for(branching: int) -> int:
 
 
 @inline
-def _fill_squares(means: Array, place: int, squares: Array) -> None:
-    for other in range(len(squares)):
-        squares[other] = 0.0
-    for column in range(len(means)):
-        own = means[column, place]
-        for other in range(len(squares)):
-            squares[other] += (means[column, other] - own) * (means[column, other] - own)
+def _group(place: int) -> int:
+    return unsigned(place >> _GROUP_BITS)
+
+
+@inline
+def _lane(place: int) -> int:
+    return unsigned(place & WIDTH - 1)
+
+
+@inline
+def _squares(means: Array, point: Array) -> Lanes:
+    """Keep four sums, so that none waits for its last addition."""
+    s0 = s1 = s2 = s3 = spread(0.0, load(means, 0, 0))
+    for column in range(len(point)):
+        gap = load(means, column, 0) - point[column]
+        s0, s1, s2, s3 = s1, s2, s3, multiply_add(gap, gap, s0)
+    return (s0 + s1) + (s2 + s3)
 
 
 @kernel
 def insert(
-    nodes: Nodes, entries: Features, limit: float, most_leaves: int, path: Array, squares: Array
+    nodes: Nodes, entries: Features, homes: Array, limit: float, most_leaves: int, scratch: Scratch
 ) -> int:
     """Insert entries until there are too many leaves or too few free nodes. Return how many.
 
     An entry joins its nearest if their squared radius is then at most `limit`. Entries without
-    weights are single rows.
+    weights are single rows. Entries with `homes` are those of these leaf nodes, and fill them anew.
     """
     tally, weighted = nodes.tally, len(entries.weight) > 0
     for entry in range(len(entries.mean)):
         if tally[LEAVES] > most_leaves or tally[NODES] + tally[HEIGHT] + 2 > len(nodes.filled):
             return entry
-        point, node = entries.mean[entry], tally[ROOT]
+        point, node, top = entries.mean[entry], tally[ROOT], 0
+        if len(homes):
+            node, top = homes[entry], tally[HEIGHT]
+            if entry == 0 or homes[entry - 1] != node:
+                tally[LEAVES], nodes.filled[node] = tally[LEAVES] - nodes.filled[node], 0
         weight, scatter = (
             (entries.weight[entry], entries.scatter[entry]) if weighted else (1.0, 0.0)
         )
-        for level in range(tally[HEIGHT]):
-            place, _ = nodes.nearest(node, point, -1)
+        for level in range(top, tally[HEIGHT] + 1):
+            place, square = nodes.nearest(node, point, -1)
+            if level == tally[HEIGHT]:
+                joint = nodes.joint_scatter(node, place, square, weight, scatter)
+                if not (
+                    nodes.filled[node] and joint <= limit * (nodes.weight[node, place] + weight)
+                ):
+                    nodes.put(node, nodes.filled[node], point, weight, scatter, -1)
+                    tally[LEAVES] += 1
+                    nodes.split_upwards(node, scratch)
+                    break
+                nodes.scatter[node, place] = joint
             nodes.absorb(node, place, point, weight)
-            path[level, 0], path[level, 1] = node, place
+            scratch.path[level, 0], scratch.path[level, 1] = node, place
             node = nodes.child[node, place]
-        place, square = nodes.nearest(node, point, -1)
-        joint = nodes.joint_scatter(node, place, square, weight, scatter)
-        if nodes.filled[node] and joint <= limit * (nodes.weight[node, place] + weight):
-            nodes.absorb(node, place, point, weight)
-            nodes.scatter[node, place] = joint
-        else:
-            nodes.put(node, nodes.filled[node], point, weight, scatter, -1)
-            tally[LEAVES] += 1
-            nodes.split_upwards(node, path, squares)
     return len(entries.mean)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._runtime.kernel import Array
+from ..._runtime.lanes import WIDTH
 from ..._runtime.run import Run, spans
 from ..._validate import is_sparse, read_only
 from ...distance.scale import LEAST_FOR_SQUARES, Extent, safe_exponent
@@ -20,17 +21,20 @@ from .nodes import (
     empty_nodes,
     fill_joint_radii,
     insert,
+    new_scratch,
     places_for,
 )
 
 _CELLS_PER_BLOCK = 2**18
-_NO_WEIGHTS = np.empty(0)
+_NO_WEIGHTS, _NO_HOMES = np.empty(0), np.empty(0, np.int64)
 _UNBOUNDED = 2**62
 # Of the leaves, the share that a new threshold lets join a neighbour. In many dimensions all radii
 # are alike, so a bolder step, or a fixed factor, would leave hardly any leaves.
 _JOINING_SHARE = 0.2
-# So many leaves can spare a greater share, which halves the rebuilds, and are judged by a sample.
-_MANY_LEAVES, _JOINING_SHARE_OF_MANY = 1500, 0.4
+# So many leaves can spare a greater share, so that the threshold rises half as often.
+_MANY_LEAVES, _JOINING_SHARE_OF_MANY = 1500, 0.5
+_SAMPLED_LEAVES = 400
+_LEAST_FILLING = 0.35  # of the nodes; in a new tree they are about two thirds full
 _LEAST_GROWTH = 1.02  # of the squared threshold
 
 
@@ -101,36 +105,46 @@ class Summary:
             done = self._insert(entries, most_leaves, run)
             entries = Features(*(field[done:] for field in entries))
             while self.nodes.tally[LEAVES] > most_leaves:
-                self._rebuild(run)
+                self._make_room(run)
 
-    def _insert(self, entries: Features, most_leaves: int, run: Run) -> int:
+    def _insert(
+        self, entries: Features, most_leaves: int, run: Run, homes: Array = _NO_HOMES
+    ) -> int:
         """Insert as many entries as there is room for, and return their number."""
         room, tally = len(self.nodes.filled), self.nodes.tally
         if (needed := tally[NODES] + tally[HEIGHT] + 2) > room:
             self.nodes = _enlarged(self.nodes, int(max(2 * room, needed)), run)
-        path = np.empty((len(self.nodes.filled), 2), np.int64)
-        squares = np.empty((2, self.nodes.mean.shape[2]))
-        return insert(self.nodes, entries, self._squared_threshold(), most_leaves, path, squares)
+        limit = self._squared_threshold()
+        return insert(self.nodes, entries, homes, limit, most_leaves, new_scratch(self.nodes))
 
-    def _rebuild(self, run: Run) -> None:
-        """Raise the threshold, and put the leaves into a new tree."""
-        places = self._leaf_places()
+    def _make_room(self, run: Run) -> None:
+        """Raise the threshold, and let leaves join under it.
+
+        Joining them within their nodes takes a tenth of the time of building a new tree, which is
+        done once the nodes are mostly empty.
+        """
+        nodes, places = self.nodes, self._leaf_places()
         leaves = self._features(*places)
-        node, place = (each[:: len(each) // _MANY_LEAVES + 1].copy() for each in places)
+        self.threshold = self._next_threshold(*places)
+        if len(leaves.weight) > max(_LEAST_FILLING * nodes.branching, 2) * nodes.tally[NODES]:
+            self._insert(leaves, _UNBOUNDED, run, homes=places[0])
+            return
+        rebuilt = copy.copy(self)  # so that an error or Ctrl-C loses no leaf
+        room = min(len(nodes.filled), 5 * int(nodes.tally[NODES]) // 4 + 8)
+        rebuilt.nodes = empty_nodes(room, leaves.mean.shape[1], nodes.branching)
+        rebuilt._insert_all(leaves, _UNBOUNDED, run)
+        self.nodes = rebuilt.nodes
+
+    def _next_threshold(self, node: Array, place: Array) -> float:
+        share = _JOINING_SHARE_OF_MANY if len(node) > _MANY_LEAVES else _JOINING_SHARE
+        node, place = (each[:: len(each) // _SAMPLED_LEAVES + 1].copy() for each in (node, place))
         radii = np.empty(len(node))
         fill_joint_radii(self.nodes, node, place, self._features(node, place), radii)
         limit = self._squared_threshold()
         radii = np.sort(radii[(radii > limit) & (radii < np.inf)])
-        share = _JOINING_SHARE_OF_MANY if len(leaves.weight) > _MANY_LEAVES else _JOINING_SHARE
         wanted = radii[int(share * len(radii))] if len(radii) else 0.0
         radius = math.sqrt(max(wanted, _LEAST_GROWTH * limit))
-        rebuilt = copy.copy(self)  # so that an error or Ctrl-C loses no leaf
-        rebuilt.threshold = math.nextafter(math.ldexp(radius, -self.exponent), math.inf)
-        room, columns, _ = self.nodes.mean.shape
-        room = min(room, 5 * int(self.nodes.tally[NODES]) // 4 + 8)
-        rebuilt.nodes = empty_nodes(room, columns, self.nodes.branching)
-        rebuilt._insert_all(leaves, _UNBOUNDED, run)
-        self.nodes, self.threshold = rebuilt.nodes, rebuilt.threshold
+        return math.nextafter(math.ldexp(radius, -self.exponent), math.inf)
 
     def _leaf_places(self) -> tuple[Array, Array]:
         nodes = self.nodes
@@ -143,12 +157,12 @@ class Summary:
 
     def _features(self, node: Array, place: Array) -> Features:
         nodes = self.nodes
-        mean = read_only(np.ascontiguousarray(nodes.mean[node, :, place]))
+        mean = read_only(np.ascontiguousarray(nodes.mean[node, place // WIDTH, :, place % WIDTH]))
         return Features(nodes.weight[node, place], mean, nodes.scatter[node, place])
 
 
 def _enlarged(nodes: Nodes, room: int, run: Run) -> Nodes:
-    columns = nodes.mean.shape[1]
+    columns = nodes.mean.shape[2]
     run.require(
         8 * room * places_for(nodes.branching) * (columns + 3),
         f"A clustering-feature tree of {room:,} nodes",
