@@ -11,8 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 import linkwood as lw
+from linkwood.hierarchy.cure import merging
 
 POINTS, TRUTH = naive.discs_and_ellipses(3000, seed=0)
+
+
+@pytest.fixture(params=["table", "tree"])
+def either_engine(request, monkeypatch):
+    monkeypatch.setattr(merging, "_NARROW", -100 if request.param == "table" else 100)
 
 
 def agreement(truth, labels):
@@ -31,6 +37,7 @@ def test_estimator_checks():
     ("count", "shrink", "columns"),
     [(10, 0.3, 2), (3, 0.5, 3), (2, 0.2, 2), (4, 0.7, 19), (5, 0, 1)],
 )
+@pytest.mark.usefixtures("either_engine")
 def test_merges_are_those_of_the_definition(count, shrink, columns):
     points = np.random.default_rng(count).normal(size=(130, columns))
     model = lw.CURE(4, n_representatives=count, shrink=shrink, remove_outliers=False).fit(points)
@@ -46,6 +53,7 @@ def test_merges_are_those_of_the_definition(count, shrink, columns):
 
 
 @pytest.mark.parametrize(("count", "shrink", "method"), [(1, 1, "centroid"), (1500, 0, "single")])
+@pytest.mark.usefixtures("either_engine")
 def test_the_extremes_are_known_linkages(count, shrink, method):
     model = lw.CURE(n_representatives=count, shrink=shrink, remove_outliers=False).fit(
         POINTS[::2][:1500]
@@ -53,6 +61,7 @@ def test_the_extremes_are_known_linkages(count, shrink, method):
     assert_allclose(model.tree_.linkage, hierarchy.linkage(POINTS[::2][:1500], method))
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_equal_rows_weigh_on_the_mean():
     points = np.random.default_rng(1).normal(size=(40, 2))[
         np.random.default_rng(2).integers(40, size=90)
@@ -62,6 +71,7 @@ def test_equal_rows_weigh_on_the_mean():
     assert_allclose(model.tree_.linkage[:, 2], heights, atol=1e-12)
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_partitions_merge_apart_and_then_together():
     points = POINTS[::20][:150]
     model = lw.CURE(2, n_partitions=3, remove_outliers=False, random_state=5).fit(points)
@@ -74,6 +84,7 @@ def test_partitions_merge_apart_and_then_together():
     )
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_both_eliminations():
     rng = np.random.default_rng(0)
     blobs = np.vstack([rng.random((80, 2)), rng.random((80, 2)) + np.array([2, 0])])
@@ -118,16 +129,38 @@ def test_other_rows_go_to_the_nearest_representative():
     assert list(model.tree_.names) == list(frame.index[sampled])
 
 
+@pytest.mark.usefixtures("either_engine")
 def test_threads_change_nothing():
     one, many = (lw.CURE(5, n_partitions=4, random_state=0, n_jobs=n).fit(POINTS) for n in (1, 4))
     assert_array_equal(one.tree_.linkage, many.tree_.linkage)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e200, 0), (1e-200, 0), (1, 1e9)])
+@pytest.mark.usefixtures("either_engine")
 def test_any_units(scale, offset):
     plain, model = lw.CURE(5).fit(POINTS), lw.CURE(5).fit(POINTS * scale + offset)
     assert same_partition(model.labels_, plain.labels_)
     assert_allclose(model.tree_.linkage[-4:, 2] / scale, plain.tree_.linkage[-4:, 2], 1e-5)
+
+
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda rows: rows,
+        lambda rows: 0.1 * (rows > 0.8),
+        lambda rows: rows / np.abs(rows[:, :1]) ** 3,
+        lambda rows: rows + 1e7 * (np.arange(len(rows))[:, None] % 3),
+        lambda rows: rows + 1e14,
+        lambda rows: np.vstack([rows, 1e60 * rows[:2]]),
+    ],
+)
+@pytest.mark.parametrize(("columns", "shrink"), [(4, 0.3), (12, 1), (40, 0.3), (12, 1e-9)])
+def test_what_float32_cannot_tell_apart_changes_no_merge(distort, columns, shrink, monkeypatch):
+    points = distort(np.random.default_rng(columns).normal(size=(400, columns)))
+    model = lw.CURE(2, shrink=shrink, n_partitions=2, random_state=0)
+    on_table = model.fit(points).tree_.linkage
+    monkeypatch.setattr(merging, "_NARROW", 100)
+    assert_array_equal(on_table, model.fit(points).tree_.linkage)
 
 
 def test_too_few_distinct_rows_warn():

@@ -93,10 +93,11 @@ class RepresentedSites(NamedTuple):
 
 
 def new_sample(points: Array, shrink: float) -> Sample:
-    return Sample(points.copy(), points.copy(), np.full(len(points), -1), shrink)
+    return Sample(points, points.copy(), np.full(len(points), -1), shrink)
 
 
-def single_rows(sample: Sample, rows: Array, sizes: Array, representatives: int) -> Clusters:
+def single_rows(sample: Sample, sizes: Array, representatives: int) -> Clusters:
+    rows = np.arange(len(sizes))
     scattered = np.full((len(rows), representatives), -1)
     scattered[:, 0] = rows
     reach, second = np.zeros((len(rows), 1)), np.full(len(rows), np.inf)

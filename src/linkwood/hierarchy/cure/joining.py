@@ -33,6 +33,35 @@ class Members(NamedTuple):
     chosen: Array
 
 
+@inline
+def move_mean(clusters: Clusters, kept: int, gone: int) -> tuple[int, int, float]:
+    """Return the larger cluster, the smaller, and at least how far the former's mean has moved."""
+    size, mean = clusters.size, clusters.mean
+    large, small = (kept, gone) if size[kept] >= size[gone] else (gone, kept)
+    size[kept], share = size[kept] + size[gone], size[small] / (size[kept] + size[gone])
+    centre, drift = mean[kept], share * sqrt(squared_gap(mean[large], mean[small]))
+    for column in range(len(centre)):
+        centre[column] = mean[large, column] + share * (mean[small, column] - mean[large, column])
+        drift += _LAST_BIT * abs(centre[column])
+    return large, small, drift
+
+
+@inline
+def place_representatives(clusters: Clusters, sample: Sample, kept: int, gone: int) -> None:
+    """Finish a join, once the mean is in place and the scattered rows are chosen."""
+    name, last, _, mean, reach, scattered, _ = clusters
+    points, shrunk, following, shrink = sample
+    following[last[kept]], last[kept] = name[gone], last[gone]
+    centre, farthest = mean[kept], 0.0
+    for row in scattered[kept]:
+        if row >= 0:
+            own, place = points[row], shrunk[row]
+            for column in range(len(centre)):
+                place[column] = own[column] + shrink * (centre[column] - own[column])
+            farthest = maximum(squared_gap(place, centre), farthest)
+    reach[kept, 0], reach[gone, 0] = sqrt(farthest) * (1 + ROUNDING), np.nan
+
+
 @struct
 class Joiner(NamedTuple):
     sites: RepresentedSites
@@ -42,26 +71,9 @@ class Joiner(NamedTuple):
     work: Array  # one number: the operations that the joins have taken
 
     def join(self, kept: int, gone: int, cost: float) -> None:
-        name, last, size, mean, reach, scattered, _ = self.clusters
-        points, shrunk, following, shrink = self.sample
-        large, small = (kept, gone) if size[kept] >= size[gone] else (gone, kept)
-        size[kept], share = size[kept] + size[gone], size[small] / (size[kept] + size[gone])
-        centre, drift = mean[kept], share * sqrt(squared_gap(mean[large], mean[small]))
-        for column in range(len(centre)):
-            centre[column] = mean[large, column] + share * (
-                mean[small, column] - mean[large, column]
-            )
-            drift += _LAST_BIT * abs(centre[column])
+        large, small, drift = move_mean(self.clusters, kept, gone)
         self.rescatter(kept, large, small, drift)
-        following[last[kept]], last[kept] = name[gone], last[gone]
-        farthest = 0.0
-        for row in scattered[kept]:
-            if row >= 0:
-                for column in range(len(centre)):
-                    own = points[row, column]
-                    shrunk[row, column] = own + shrink * (centre[column] - own)
-                farthest = max(farthest, squared_gap(shrunk[row], centre))
-        reach[kept, 0], reach[gone, 0] = sqrt(farthest) * (1 + ROUNDING), np.nan
+        place_representatives(self.clusters, self.sample, kept, gone)
 
     def rescatter(self, kept: int, large: int, small: int, drift: float) -> None:
         """Choose the scattered rows of two clusters together, whose mean is in place.

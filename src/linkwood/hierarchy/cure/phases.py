@@ -11,7 +11,7 @@ from ...distance.formulas import SquaredEuclidean
 from ...distance.measure import Distances, PointDistances
 from ...neighbors.finder import ALWAYS_TREE_COLUMNS, RowFinder
 from ...neighbors.k_nearest import islands, nearest_neighbours
-from ...tree.build import Merges, linkage_matrix
+from ...tree.build import Merges, linkage_matrix, new_merges
 from ..duplicates import first_equal_rows
 from .clusters import Clusters, Sample, cluster_of_rows, new_sample, single_rows
 from .merging import Merger
@@ -19,7 +19,7 @@ from .merging import Merger
 _FIRST_REDUCTION = 3  # the paper's q: partitions are merged until a third of their rows are left
 _LATE_CLUSTERS = 3  # for each one wanted, at the second elimination
 _NEIGHBOURS = 6
-_MOST_ROWS_FOR_ALL_PAIRS = 5000
+_MOST_ROWS_FOR_ALL_PAIRS = 500, 5000  # narrow ones, and wide
 _SMALL_SHARE = 0.05  # of the mean size of the wanted clusters
 
 
@@ -40,31 +40,33 @@ class Result(NamedTuple):
 
 def cure(points: Array, settings: Settings, random: np.random.RandomState, run: Run) -> Result:
     """Cluster rows whose squared distances fit in float64."""
-    sample, k = new_sample(points, settings.shrink), settings.n_clusters
-    merger, host = Merger(sample, run), first_equal_rows(points, run)
+    host = first_equal_rows(points, run)
     sizes = np.bincount(host, minlength=len(host))
     distinct, repeats = np.flatnonzero(sizes), np.flatnonzero(sizes == 0)
-    merger.merges.record_all(host[repeats], repeats, 0.0)
-    places = min(settings.n_representatives, len(distinct))
-    clusters = single_rows(sample, distinct, sizes[distinct], places)
+    sample, k = new_sample(points[distinct], settings.shrink), settings.n_clusters
+    merger, places = Merger(sample, run), min(settings.n_representatives, len(distinct))
+    clusters = single_rows(sample, sizes[distinct], places)
 
     late = _LATE_CLUSTERS * k
     if partitions := _partitions(clusters, settings.n_partitions, _FIRST_REDUCTION * late, random):
         counts = [len(partition.name) // _FIRST_REDUCTION for partition in partitions]
         clusters = merger.merge_apart(partitions, counts)
         if settings.remove_outliers:
-            lone = _lone_outliers(sample, clusters, distinct, run)
+            lone = _lone_outliers(sample, clusters, run)
             clusters = merger.merge_down(_without(clusters, lone, late), late)
             small = clusters.size < _SMALL_SHARE * clusters.size.sum() / k
             clusters = _without(clusters, small, k)
     clusters = merger.merge_down(clusters, k)
 
     clusters = clusters.take(np.argsort(clusters.name))
-    labels = cluster_of_rows(sample, clusters)[host]
+    labels = cluster_of_rows(sample, clusters)[np.searchsorted(distinct, host)]
     owners, place = np.nonzero(clusters.scattered >= 0)
     representatives = sample.shrunk[clusters.scattered[owners, place]]
     merger.merge_down(clusters, 1)
-    return Result(labels, representatives, owners, _linkage_of(labels >= 0, merger.merges))
+    merges, (pairs, heights, (made,)) = new_merges(len(points)), merger.merges
+    merges.record_all(host[repeats], repeats, 0.0)
+    merges.record_all(distinct[pairs[:made, 0]], distinct[pairs[:made, 1]], heights[:made])
+    return Result(labels, representatives, owners, _linkage_of(labels >= 0, merges))
 
 
 def _partitions(
@@ -78,17 +80,18 @@ def _partitions(
     return [clusters.take(np.sort(rows)) for rows in dealt]
 
 
-def _lone_outliers(sample: Sample, clusters: Clusters, rows: Array, run: Run) -> Array:
+def _lone_outliers(sample: Sample, clusters: Clusters, run: Run) -> Array:
     """Mark the clusters that are still single rows, unless they make up a sparse cluster.
 
     That is an island of the nearest-neighbour graph on which most rows are still alone.
     """
-    distances: Distances = PointDistances(SquaredEuclidean(1.0), sample.points[rows], 0, Names())
-    if sample.points.shape[1] > ALWAYS_TREE_COLUMNS and len(rows) <= _MOST_ROWS_FOR_ALL_PAIRS:
+    n, columns = sample.points.shape
+    distances: Distances = PointDistances(SquaredEuclidean(1.0), sample.points, 0, Names())
+    if n <= _MOST_ROWS_FOR_ALL_PAIRS[columns > ALWAYS_TREE_COLUMNS]:
         # Beside the merging, all pairs are soon read, and the other searches are slow to compile.
-        distances = Distances(distances.pairs, len(rows), 0, Names(), distances.work_per_pair)
-    finder, island = RowFinder(distances, run), np.empty(len(sample.points), np.int64)
-    island[rows[finder.row_of]] = islands(nearest_neighbours(distances, finder, _NEIGHBOURS, run))
+        distances = Distances(distances.pairs, n, 0, Names(), distances.work_per_pair)
+    finder, island = RowFinder(distances, run), np.empty(n, np.int64)
+    island[finder.row_of] = islands(nearest_neighbours(distances, finder, _NEIGHBOURS, run))
     own, lone = island[clusters.name], clusters.size == 1
     lone_rows, all_rows = np.bincount(own, lone)[own], np.bincount(own, clusters.size)[own]
     return lone & (2 * lone_rows < all_rows)
