@@ -37,18 +37,22 @@ def principal_coordinates(points: Any, generator: np.random.Generator) -> Array:
 
 
 def scaled_coordinates(distances: Distances, generator: np.random.Generator, run: Run) -> Array:
-    """Place the rows by classical scaling, from their distances to some of them.
+    landmarks = sample_of(np.arange(distances.n), MOST_ROWS_FOR_MATRIX, generator)
+    table = distances_from(distances, landmarks, run)
+    placed = landmark_scaling(table / (table.max() or 1.0), landmarks, MOST_AXES)
+    return placed - placed.mean(axis=0)
+
+
+def landmark_scaling(table: Array, landmarks: Array, most_axes: int) -> Array:
+    """Place rows by classical scaling, from a `table` of distances up to 1 as [landmark, row].
 
     V. de Silva and J. B. Tenenbaum, Sparse multidimensional scaling using landmark points, 2004.
     """
-    landmarks = sample_of(np.arange(distances.n), MOST_ROWS_FOR_MATRIX, generator)
-    table = distances_from(distances, landmarks, run)
-    products = -0.5 * (table / (table.max() or 1.0)) ** 2
+    products = -0.5 * table**2
     products -= products[:, landmarks].mean(axis=1, keepdims=True)
     products -= products.mean(axis=0)
     variances, axes = _leading_axes(products[:, landmarks])
-    placed = products.T @ (axes / np.sqrt(variances))
-    return placed - placed.mean(axis=0)
+    return products.T @ (axes / np.sqrt(variances))[:, :most_axes]
 
 
 def _leading_axes(products: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._validate import as_numbers, as_rows, check_table_shape, is_sparse, names_of, refuse_cells
+from ..evaluate.coordinates import landmark_scaling
 from ..tables.wording import column_title
 
 _MOST_COLUMNS_SOLVED_WHOLE = 400
@@ -115,7 +116,8 @@ def _principal_components(rows: Any) -> Projection:
     if total <= 1e-12 * (cells @ cells):
         spreads, directions, total = np.zeros(2), np.zeros((d, 2)), 1.0
     elif d <= _MOST_COLUMNS_SOLVED_WHOLE:
-        spreads, directions = _leading(centred.T @ centred - n * np.outer(offset, offset))
+        scatter = np.asarray(centred.T @ centred - n * np.outer(offset, offset))
+        spreads, directions = _top_two(*np.linalg.eigh(scatter))
     else:
         from scipy.sparse.linalg import LinearOperator, eigsh
 
@@ -135,19 +137,18 @@ def _principal_components(rows: Any) -> Projection:
     )
 
 
-def _leading(symmetric: Any) -> tuple[Array, Array]:
-    return _top_two(*np.linalg.eigh(np.asarray(symmetric)))
-
-
 def _top_two(values: Array, vectors: Array) -> tuple[Array, Array]:
-    """Return the two greatest eigenpairs, signed alike on every machine."""
     top = np.argsort(values)[[-1, -2]]
-    vectors = vectors[:, top]
-    return values[top], vectors * np.sign(vectors[abs(vectors).argmax(axis=0), [0, 1]])
+    return values[top], vectors[:, top] * _signs(vectors[:, top])
+
+
+def _signs(axes: Array) -> Array:
+    """Return the factors that turn two axes the same way on every machine."""
+    return np.sign(axes[abs(axes).argmax(axis=0), [0, 1]])
 
 
 def _classical_scaling(data: Any) -> Projection:
-    """Scale evenly spread landmarks, and place every row by them (de Silva and Tenenbaum 2004)."""
+    """Scale evenly spread landmarks, and place every row by them."""
     if is_sparse(data):
         raise ValueError("a sparse matrix of distances does not say where to draw its rows")
     distances = as_numbers(data, names_of(data))
@@ -166,9 +167,6 @@ def _classical_scaling(data: Any) -> Projection:
     else:
         reach = distances[:, landmarks]
     unit = reach.max(where=np.isfinite(reach), initial=0) or 1.0
-    squares = np.fmin(reach / unit, 1, dtype=np.float64) ** 2
-    squares -= squares[landmarks].mean(axis=0)
-    squares -= squares.mean(axis=1, keepdims=True)
-    spreads, directions = _leading(squares[landmarks] / -2)
-    lengths = np.sqrt(np.where(spreads > 1e-12, spreads, np.inf))
-    return Projection(squares @ directions / lengths * (unit / -2), axes)
+    placed = landmark_scaling(np.fmin(reach / unit, 1, dtype=np.float64).T, landmarks, 2)
+    placed = np.pad(placed, [(0, 0), (0, 2 - placed.shape[1])])
+    return Projection(placed * _signs(placed[landmarks]) * unit, axes)
