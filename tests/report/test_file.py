@@ -49,6 +49,7 @@ def test_users_text_stays_text(read):
 
 def test_the_download_is_written_as_the_command_line_writes_csv(read):
     names = ["北京", "=1+1", " @SUM(A1)", "+cmd", "-2.5", "-", "\tx", 'a "b", c', "d;e", "f\ng", ""]
+    names += ["\uff1dA1", "\u3000+A1"]
     labels = np.arange(len(names)) % 2
     reader = read(labels, names=pd.Index(names, name="=名称"))
     expected = io.BytesIO()

@@ -80,3 +80,14 @@ def test_pickled_arrays_are_refused(tmp_path):
 def test_damaged_files(saved, suffix, content):
     with pytest.raises(ValueError, match="the file is not"):
         lw.read_table(saved(content, f"table.{suffix}"))
+
+
+@pytest.mark.parametrize("form", [14, 31, 57, 'yyyy"年"m"月"d"日"'])
+def test_a_cell_s_format_tells_a_date_under_any_header(tmp_path, form):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(
+            0, 0, ["首次到店", 45000, 45000, 45300], book.add_format({"num_format": form})
+        )
+        sheet.write_column(0, 1, ["x", 1.5, 2, 3])
+    assert list(lw.read_table(tmp_path / "book.xlsx").select_dtypes("number")) == ["x"]

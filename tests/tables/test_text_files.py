@@ -182,3 +182,13 @@ def test_real_files(public_data):
     assert lw.read_table(public_data / "real/pendigits.tra.gz").shape == (7494, 17)
     genes = lw.read_table(public_data / "real/NCI60.csv.gz")
     assert (genes.index[0], genes["labs"].iloc[0], genes.shape) == ("V1", "CNS", (64, 6831))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header"),
+    [("gbk", "客户编号,城市,年龄"), ("gbk", "语文,数学,英语"), ("big5", "客戶編號,城市,年齡")],
+)
+def test_a_header_alone_tells_the_encoding(saved, encoding, header):
+    rows = np.random.default_rng(0).normal(size=(2000, 3)).round(4)
+    text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+    assert list(lw.read_table(saved(text, encoding=encoding))) == header.split(",")

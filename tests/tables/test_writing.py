@@ -32,7 +32,9 @@ def test_csv_keeps_spelling_and_dropped_rows_and_defuses_formulas(saved):
     assert gzip.decompress(packed).decode() == expected
 
 
-@pytest.mark.parametrize("text", ["=A1", "+A1", "-A1", "@A1", "\t=A1", "=A1\nb"])
+@pytest.mark.parametrize(
+    "text", ["=A1", "+A1", "-A1", "@A1", "\t=A1", "\uff1dA1", "\u3000=A1", "=A1\nb"]
+)
 def test_no_cell_or_header_starts_a_formula(saved, text):
     target = rewritten(saved(f'"{text}",x\n"{text}",1\nb,2\n'), "out.csv")
     header, row, _ = csv.reader(io.StringIO(target.read_text()))

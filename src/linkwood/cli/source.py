@@ -153,7 +153,7 @@ def check_destinations(
 
 
 def table_writer(path: Path, columns: list[Column], dataset: Dataset) -> Callable[[BinaryIO], None]:
-    # Those whose text came in another encoding will open the result in Excel.
+    # Those whose text came in a workbook or another encoding will open the result in Excel.
     bom = path not in STANDARD_OUTPUT and dataset.table.encoding not in (None, "utf-8")
     return partial(writer_for(path, bom), columns)
 

@@ -25,6 +25,7 @@ _ENCODINGS = (
 _DELIMITERS = "\t;,|"
 _SPELLED = {"tab": "\t", r"\t": "\t", "space": " "}
 _SAMPLE_LINES = 60
+_SAMPLE_BYTES = 4000  # more numbers would drown a header, and GBK be taken for Big5
 
 
 def split_text(raw: bytes, encoding: str | None, delimiter: str | None) -> Grid:
@@ -51,11 +52,9 @@ def split_text(raw: bytes, encoding: str | None, delimiter: str | None) -> Grid:
 
 
 def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
-    encoding = encoding or chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None or encoding == "ascii":  # only the start of the file is looked at
-        encoding = "utf-8"
-    if encoding == "utf-8" and raw.isascii():
-        return raw, encoding
+    if not encoding:
+        found = chardet.detect(raw, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
     try:
         return raw.decode(encoding).encode(), encoding
     except UnicodeError:

@@ -37,7 +37,10 @@ def read_sheet(path: Path, sheet: str | int | None, notes: list[str]) -> Grid:
             if len(book.sheet_names) > 1:
                 notes.append(f"Read sheet {name!r} of {', '.join(map(repr, book.sheet_names))}.")
     typed = {j for row in rows for j, cell in enumerate(row) if type(cell) is float and cell % 1}
-    return replace(grid_of([[_text(cell) for cell in row] for row in rows]), typed=frozenset(typed))
+    grid = grid_of([[_text(cell) for cell in row] for row in rows])
+    is_ascii = all(pc.all(pc.string_is_ascii(cells)).as_py() for cells in grid.columns)
+    # The encoding in which Excel would save the sheet as text, and needs it to open that.
+    return replace(grid, typed=frozenset(typed), encoding=None if is_ascii else "utf-8-sig")
 
 
 def _check_package(file: BinaryIO) -> None:

@@ -20,6 +20,8 @@ Writer: TypeAlias = Callable[[list[Column], BinaryIO], None]
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 2**20, 2**14, 2**15 - 1
 _CELLS_PER_BATCH = 500_000
 _BATCHES_AT_ONCE = 8
+# East Asian spreadsheets take the full-width signs too. See report/assets/download.js.
+_FORMULA = "(?s)^[\t\r]|^[\\s\\pZ]*[-+=@\uff0d\uff0b\uff1d\uff20]."
 
 
 def labelled(dataset: Dataset, labels: np.ndarray, far: Any = None) -> list[Column]:
@@ -119,7 +121,7 @@ def _fields(column: Column, delimiter: str) -> Cells:
 
 def _escaped(text: Cells, delimiter: str) -> Cells:
     """Put an apostrophe before what a spreadsheet would run, and quote what CSV must."""
-    formulas = contains(text, r"(?s)^[\t\r]|^\s*[-+=@].")
+    formulas = contains(text, _FORMULA)
     if formulas.any():
         formulas &= ~matches(text, r"[-+][\d.,]+%?")
         text = pc.if_else(formulas, pc.binary_join_element_wise("'", text, ""), text)

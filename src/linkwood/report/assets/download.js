@@ -1,8 +1,9 @@
 // The current labels as CSV, quoted as tables/write.py quotes them.
 
+const FORMULA = /^[\t\r]|^\s*[-+=@\uff0d\uff0b\uff1d\uff20]./s;
+
 function csvField(text) {
-  const isFormula = /^[\t\r]|^\s*[-+=@]./s.test(text) && !/^[-+][\d.,]+%?$/.test(text);
-  if (isFormula) text = `'${text}`;
+  if (FORMULA.test(text) && !/^[-+][\d.,]+%?$/.test(text)) text = `'${text}`;
   return /["\r\n\t;,]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
