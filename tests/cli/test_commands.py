@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
@@ -169,3 +170,22 @@ def test_empty_cells_are_skipped_pair_by_pair(facts_of, blobs, command):
     table.iloc[0, 2] = np.nan
     table.to_csv("in.csv")
     assert facts_of(f"{command} in.csv --missing pairwise")["sizes"] == [150] * 3
+
+
+@pytest.mark.parametrize(("city", "encoding"), [("北京", "utf-8-sig"), ("Paris", "ascii")])
+def test_excel_can_open_the_text_made_of_a_workbook(run, tmp_path, city, encoding):
+    pd.DataFrame({"city": city, "x": [1.5, 9]}).to_excel(tmp_path / "in.xlsx", index=False)
+    assert run("tree in.xlsx -k 2 -o out.csv").status == 0
+    wanted = f"city,x,cluster\n{city},1.5,0\n{city},9,1\n"
+    assert (tmp_path / "out.csv").read_bytes() == wanted.encode(encoding)
+
+
+def test_a_model_of_a_file_knows_its_categories_in_python(run, tmp_path):
+    text = "区,x\n" + "华东\uff08上海\uff09,1.5\n华北\uff08北京\uff09,1.5\n" * 3
+    assert run("tree in.csv -k 2 --metric gower --method average --save m.lw", text).status == 0
+    assert lw.load("m.lw").predict(lw.read_table("in.csv")).tolist() == [0, 1] * 3
+
+
+def test_weights_count_in_filling_empty_cells(facts_of):
+    facts = facts_of("tree in.csv -k 1 --weights w --missing mean", "x,w\n1,3\n5,1\n900,0\n,4\n")
+    assert facts["clusters"][0]["centre"] == {"x": pytest.approx(2)}

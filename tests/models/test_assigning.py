@@ -161,3 +161,28 @@ def test_an_inertia_that_underflows_is_no_reach():
     model = lw.Model(lw.KMeans(3, random_state=0)).fit(rows)
     assert not model.assign(rows)["far"].any()
     assert lw.assign(model.clusterer, rows)["far"].isna().all()
+
+
+@pytest.mark.parametrize("names", [["a", "b"], [2001, 2002], [1, 0]])
+def test_reordered_columns_keep_their_meaning(names, tmp_path):
+    table = pd.DataFrame(groups(0, 60), columns=names)
+    tree = lw.agglomerate(table)
+    new = pd.DataFrame(groups(0, 60)[:, ::-1]) if names == [1, 0] else table[names[::-1]]
+    for model in lw.TreeCut(tree, tree.cut(3), table), lw.Model(lw.KMedoids(3)).fit(table):
+        lw.save(model, tmp_path / "model.lw")
+        assert_array_equal(model.predict(new), model.labels_)
+        assert_array_equal(lw.assign(lw.load(tmp_path / "model.lw"), new)["cluster"], model.labels_)
+
+
+def test_a_side_without_names_goes_by_position():
+    bare, named = pd.DataFrame(groups(0, 60)), pd.DataFrame(groups(0, 60), columns=["1", "2"])
+    for old, new in (bare, named.add_prefix("x")), (named, bare):
+        model = lw.Model(lw.KMedoids(3)).fit(old)
+        assert_array_equal(model.predict(new), model.labels_)
+
+
+def test_a_file_s_categories_are_those_that_look_alike(assign_file):
+    table = pd.DataFrame({"区": ["华北", "华东\uff08沪\uff09", "South "] * 2, "x": 1.5})
+    model = lw.Model(lw.AgglomerativeClustering(3, metric="gower", linkage="average")).fit(table)
+    text = "区,x\n华东\uff08沪\uff09,1.5\nSouth,1.5\n华北,1.5\n华东(沪),1.5\n"
+    assert assign_file(model, text)["cluster"] == model.labels_[[1, 2, 0, 1]].tolist()

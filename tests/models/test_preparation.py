@@ -128,9 +128,10 @@ def test_refusals(options, rows, metric, message):
         lw.Preparation(**options).fit(rows, metric=metric)
 
 
-def test_only_scaling_and_components_import_scikit_learn():
+def test_only_components_import_scikit_learn():
     code = (
-        "import sys, linkwood as lw; lw.Preparation(log='all', missing='mean').fit([[1], [2]]); "
+        "import sys, linkwood as lw; "
+        "lw.Preparation(log='all', scale='standard', missing='mean').fit([[1], [2]]); "
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -142,3 +143,17 @@ def test_a_dominant_column_is_named():
     assert dominant_column(TABLE / TABLE.std()) is None
     assert dominant_column(TABLE, "correlation") is None
     assert dominant_column(TABLE[["c"]]) is None
+
+
+@pytest.mark.parametrize("missing", ["mean", "median"])
+def test_a_weight_counts_as_copies_in_filling(missing):
+    rows, weights = np.where(np.eye(60, 4), np.nan, X), np.arange(60) % 4
+    weighted = lw.Preparation(missing=missing).fit(rows, sample_weight=weights)
+    repeated = lw.Preparation(missing=missing).fit(rows.repeat(weights, axis=0))
+    assert_allclose(weighted.transform(rows), repeated.transform(rows))
+
+
+@pytest.mark.parametrize("scale", SCALERS)
+def test_a_constant_column_stays_so_when_it_is_filled(scale):
+    rows = [[0.1], [0.1], [0.1], [np.nan]]
+    assert_array_equal(lw.Preparation(scale=scale, missing="mean").fit_transform(rows), 0)

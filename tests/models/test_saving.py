@@ -184,3 +184,11 @@ def test_a_cut_tree_needs_no_scikit_learn(tmp_path):
         "lw.save(model, 'again.lw'); assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+
+
+def test_a_metric_s_options_may_be_a_series_or_a_set(reloaded):
+    table = ROWS.assign(flag=np.arange(len(ROWS)) % 2)
+    weights = pd.Series([1.0, 2, 3], table.columns)
+    for metric, options in ("minkowski", {"p": 3}), ("gower", {"asymmetric": {"flag"}}):
+        model = lw.KMedoids(3, metric=metric, metric_params={"w": weights, **options}).fit(table)
+        assert_array_equal(reloaded(model).predict(table), model.labels_)

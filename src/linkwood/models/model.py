@@ -10,9 +10,10 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from ..distance.metrics import canonical_metric
 from ..tree.tree import Tree
+from .columns import numeric_columns
 from .kinds import kind_of
 from .kinds.base import Landmarks, bare_rows
-from .preparation import FILLS, Preparation, numeric_columns
+from .preparation import FILLS, Preparation
 from .reach import estimated_reach, far_rows, measured_reach
 
 
@@ -78,10 +79,11 @@ class Model:
         rows = self._through_steps(self.preparation.transform(X, self.policy_for(missing)))
         clusterer = copy.copy(self._last_step)
         clusterer.n_jobs = n_jobs or clusterer.n_jobs
+        clusterer.max_memory = max_memory or getattr(clusterer, "max_memory", None)
         labels, marks = clusterer.predict(rows).astype(np.int64), self.landmarks()
         far: Any = [None] * len(labels)
         if marks is not None and self.reach_ is not None:
-            with Run(clusterer.n_jobs, max_memory) as run:
+            with Run(clusterer.n_jobs, clusterer.max_memory) as run:
                 far = far_rows(marks, self.reach_, rows, run)
         columns = {"far": pd.array(far, "boolean"), "cluster": labels}
         return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)

@@ -1,5 +1,6 @@
 """Find a model's columns in a file of new rows."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from .._validate import is_sparse
 from ..tables.columns import Column, Kind
-from ..tables.dataset import Dataset, select
+from ..tables.dataset import Dataset, category_key, select
 from ..tables.lookup import match
 from ..tables.numbers import read_numbers
 from ..tables.table import Table
@@ -68,15 +69,23 @@ def _retyped(column: Column, is_numeric: bool) -> Column:
 
 
 def _spell_as_fitted(rows: pd.DataFrame, fitted: pd.DataFrame, is_numeric: Any) -> None:
-    """A file has only text for what were booleans or numbered categories in Python."""
     for at in (~is_numeric).nonzero()[0]:
-        known = fitted.iloc[:, at]
-        levels = known.cat.categories if known.dtype == "category" else known.dropna().unique()
-        spellings = {str(each).casefold(): each for each in levels if not isinstance(each, str)}
-        if known.dtype.kind == "b":
-            spellings = {"true": True, "false": False, "1": True, "0": False}
-        if spellings:
-            cells = rows.iloc[:, at].astype(object)
-            rows.isetitem(
-                at, cells.map(lambda cell, known=spellings: known.get(str(cell).casefold(), cell))
-            )
+        cells = rows.iloc[:, at]
+        levels = _levels_for(cells.dropna().unique(), fitted.iloc[:, at])
+        rows.isetitem(at, cells.astype(object).map(levels.get, na_action="ignore"))
+
+
+def _levels_for(texts: Iterable[str], known: pd.Series) -> dict[str, Any]:
+    """A file has only text for what were booleans or numbered categories in Python."""
+    levels = known.cat.categories if known.dtype == "category" else known.dropna().unique()
+    words = {each for each in levels if isinstance(each, str)}
+    alike = {category_key(each): each for each in sorted(words)}
+    others = {str(each).casefold(): each for each in levels if not isinstance(each, str)}
+    if known.dtype.kind == "b":
+        others = {"true": True, "false": False, "1": True, "0": False}
+
+    def level(text: str) -> Any:
+        key = category_key(text)
+        return text if text in words else alike.get(key, others.get(key.casefold(), text))
+
+    return {text: level(text) for text in texts}

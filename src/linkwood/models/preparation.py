@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._runtime.cluster import is_dask
 from .._runtime.kernel import Array
-from .._validate import Names, as_numbers, as_weights, is_sparse, names_of, unknown_name
-from ..distance.gower import mixed_table
+from .._validate import Names, as_weights, is_sparse, names_of, unknown_name
 from ..distance.metrics import canonical_metric
 from ..distance.source import Source, Table, numeric_table
-from ..tables.dataset import MISSING, column_averages
-from ..tables.lookup import find, match
+from ..tables.averages import column_averages
+from ..tables.dataset import MISSING
+from ..tables.lookup import find
 from ..tables.wording import listed
+from .columns import as_table, matched, numeric_columns
 from .statistics import components, scaling
 
 _SCALES = ("standard", "minmax", "robust")
@@ -81,7 +81,7 @@ class Preparation:
                 raise ValueError("distances are taken as they are: drop log=, scale= and pca=")
             self.set_columns(None, None)
             return X
-        X = _as_table(X, mixed := canonical_metric(metric) == "gower")
+        X = as_table(X, mixed := canonical_metric(metric) == "gower")
         names = names_of(X)
         self.set_columns(names.columns, numeric_columns(X) if mixed else np.ones(X.shape[1], bool))
         weights = None if sample_weight is None else as_weights(sample_weight, X.shape[0], names)
@@ -131,7 +131,7 @@ class Preparation:
         if is_needed:
             cells.refuse_cells(np.isinf, "every value must be a finite number")
         if learning and not is_sparse(values):
-            self.means_, self.medians_ = (column_averages(values, kind) for kind in FILLS)
+            self.means_, self.medians_ = (column_averages(values, kind, weights) for kind in FILLS)
         if not is_needed:
             return X
         if missing in FILLS and self.means_ is not None and not is_sparse(values):
@@ -217,37 +217,6 @@ class Preparation:
             f"Kept {self.pca:,} of {values.shape[1]:,} principal components, "
             f"with {found.variance_shares.sum():.0%} of the variance."
         )
-
-
-def matched(X: Any, columns: Sequence[Any] | None, count: int, mixed: bool) -> Any:
-    """Return the fitted columns of `X`: by name if both have names, and else by position."""
-    X = _as_table(X, mixed)
-    if columns is not None and isinstance(X, pd.DataFrame):
-        is_unnamed = X.columns.equals(pd.RangeIndex(count))
-        X = X if is_unnamed else X.iloc[:, match(X.columns, columns)]
-    if X.shape[1] != count:
-        raise ValueError(
-            f"the new rows have {X.shape[1]:,} columns, but the model was fitted to {count:,}"
-        )
-    if columns is None:
-        return X if mixed or not isinstance(X, pd.DataFrame) else as_numbers(X, names_of(X))
-    if is_sparse(X):
-        X = X.toarray()
-    return pd.DataFrame(X, copy=False).set_axis(columns, axis=1)
-
-
-def numeric_columns(table: pd.DataFrame) -> Array:
-    return np.array([dtype.kind in "iuf" for dtype in table.dtypes])
-
-
-def _as_table(X: Any, mixed: bool) -> Any:
-    if is_dask(X):
-        raise TypeError("a Model or Preparation cannot be distributed: pass X.compute()")
-    if mixed:
-        return mixed_table(X, Names()).values.infer_objects()
-    if hasattr(X, "to_pandas"):
-        return X.to_pandas()
-    return X if isinstance(X, pd.DataFrame) or is_sparse(X) else numeric_table(X, Names()).values
 
 
 def _logarithms(values: Any, offsets: Array, names: Names) -> Any:

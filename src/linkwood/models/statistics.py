@@ -1,15 +1,15 @@
-"""What scaling and principal components learn from the rows. Only this needs scikit-learn."""
+"""What scaling and principal components learn from the rows."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.kernel import Array
-from .._validate import is_sparse
+from .._validate import is_sparse, read_only
+from ..evaluate.moments import moments_of
+from ..tables.averages import column_quantiles
 
-# Beyond this, squares may overflow, or scikit-learn take a small spread for none.
-_ORDINARY_EXPONENT = 20
-_QUARTILES = np.array([0.25, 0.5, 0.75])
+_QUARTILES = 0.25, 0.5, 0.75
 _SMALL_SIDE = 500
 
 
@@ -27,35 +27,33 @@ class Components(NamedTuple):
 
 def scaling(values: Any, kind: str, weights: Array | None) -> Scaling:
     """Dense `values` may have NaN, but not a whole column of it. Sparse ones are not centred."""
-    from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
-
     sparse = is_sparse(values)
     if sparse:
         low, high = (ends.toarray().ravel() for ends in (values.min(axis=0), values.max(axis=0)))
     else:
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    unit = _unit(np.maximum(-low, high))
-    if np.any(unit != 1):
-        values = values.multiply(1 / unit).tocsr() if sparse else values / unit
-    is_flat = low == high
     if kind == "standard":
-        scaler = StandardScaler(with_mean=not sparse).fit(values, sample_weight=weights)
-        center, spread = scaler.mean_, scaler.scale_
+        center, spread = mean_and_deviation(values, weights)
     elif kind == "minmax":
-        scaler = MinMaxScaler().fit(np.array([low, high]) / unit)
-        center, spread = scaler.data_min_, scaler.data_range_
+        center, spread = low, high - low
     elif sparse:
         raise ValueError("sparse data has no quartiles to scale by: pass scale='standard'")
-    elif weights is None:
-        scaler = RobustScaler().fit(values)
-        center, spread = scaler.center_, scaler.scale_
-        for column in np.flatnonzero(spread == 1):  # which scikit-learn puts for none
-            is_flat[column] = np.ptp(np.nanquantile(values[:, column], _QUARTILES)) == 0
     else:
-        first, center, third = np.array([_quartiles(each, weights) for each in values.T]).T
-        spread, is_flat = third - first, third == first
-    center = np.zeros(len(unit)) if sparse else np.where(low == high, low, center * unit)
-    return Scaling(center, np.where(is_flat, 1.0, spread * unit), is_flat)
+        first, center, third = column_quantiles(values, _QUARTILES, weights)
+        spread = third - first
+    is_flat = (low == high) | (spread == 0)
+    center = np.zeros(len(low)) if sparse else center
+    return Scaling(center, np.where(is_flat, 1.0, spread), is_flat)
+
+
+def mean_and_deviation(values: Any, weights: Array | None) -> tuple[Array, Array]:
+    """Of the cells that each column has. `values` are dense, or CSR."""
+    n = values.shape[0]
+    values = values if is_sparse(values) else read_only(np.ascontiguousarray(values))
+    weights = np.ones(n) if weights is None else weights
+    unit, (weight,), (mean,), (squares,) = moments_of(values, np.zeros(n, np.int64), weights)
+    with np.errstate(invalid="ignore"):
+        return mean * unit, np.sqrt(squares / weight) * unit
 
 
 def components(values: Any, count: int, weights: Array | None) -> Components:
@@ -72,8 +70,8 @@ def components(values: Any, count: int, weights: Array | None) -> Components:
         )
     if sparse and weights is not None:
         raise ValueError("pca= cannot weigh sparse rows")
-    unit = float(_unit(np.maximum(-values.min(), values.max())))
-    values = values / unit
+    unit = 2.0 ** np.frexp(max(-values.min(), values.max()))[1].clip(-1000, 1000)
+    values = values / unit  # keeps the squares in range
     if not sparse:  # here, because the covariance would lose a large offset's digits
         mean = np.average(values, axis=0, weights=weights)
         values -= mean
@@ -90,17 +88,3 @@ def components(values: Any, count: int, weights: Array | None) -> Components:
     fitted = PCA(count, svd_solver=solver, random_state=0).fit(values)
     mean = fitted.mean_ if sparse else mean
     return Components(mean * unit, fitted.components_, fitted.explained_variance_ratio_)
-
-
-def _unit(largest: Array) -> Array:
-    exponent = np.frexp(largest)[1].clip(-1000, 1000)
-    return np.ldexp(1.0, np.where(np.abs(exponent) > _ORDINARY_EXPONENT, exponent, 0))
-
-
-def _quartiles(values: Array, weights: Array) -> Array:
-    """Those of each value repeated by its weight, or by its multiple of a least weight below 1."""
-    order = values.argsort()[: np.count_nonzero(values == values)]
-    copies = weights[order] / min(weights.min(), 1)
-    last = copies.cumsum() - 1
-    places = np.column_stack([last - copies + 1, last]).ravel()
-    return np.interp(_QUARTILES * last[-1], places, values[order].repeat(2))

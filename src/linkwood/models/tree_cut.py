@@ -10,6 +10,7 @@ from .._validate import as_weights, names_of
 from ..distance.metrics import canonical_metric
 from ..hierarchy.assign import FittedClusters
 from ..tree.tree import Tree
+from .columns import matched
 
 
 class TreeCut:
@@ -48,6 +49,9 @@ class TreeCut:
         self.tree_, self.labels_ = tree, labels.astype(np.int64)
         self.n_clusters_ = int(labels.max()) + 1
         self.n_features_in_ = n if metric == "precomputed" else shape[-1]
+        columns = None if metric == "precomputed" else names_of(data).columns
+        if columns is not None and list(columns) != list(range(shape[-1])):
+            self.feature_names_in_ = np.array([str(name) for name in columns], object)
         self._clusters = FittedClusters(
             data, self.labels_.clip(0), weights, method, metric, tree.metric_options, Run(n_jobs)
         )
@@ -55,10 +59,13 @@ class TreeCut:
 
     @property
     def metric(self) -> Any:
-        return self._clusters._metric
+        return canonical_metric(self.tree_.metric)
 
     def predict(self, X: Any) -> Array:
-        """For a tree of distances, `X` holds those from new rows to the fitted ones."""
+        """Columns are matched by name. For a tree of distances, they are the fitted rows."""
+        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
+            names = self.feature_names_in_.tolist()
+            X = matched(X, names, len(names), mixed=self.metric == "gower")
         if np.shape(X)[1:] != (self.n_features_in_,) or not np.shape(X)[0]:
             raise ValueError(
                 f"the new rows must have {self.n_features_in_:,} columns, not shape {np.shape(X)}"

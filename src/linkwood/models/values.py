@@ -47,7 +47,11 @@ class UnsavableError(ValueError):
 
 def encode(value: Any, arrays: dict[str, Array]) -> Any:
     """Return `value` as JSON holds it, and add its arrays to `arrays`."""
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if isinstance(value, pd.Series | pd.Index):
+        value = value.to_numpy()
+    elif isinstance(value, set):
+        value = frozenset(value)
+    elif isinstance(value, np.datetime64 | np.timedelta64):
         value = pd.Index([value])[0]
     elif isinstance(value, np.generic):
         value = value.item()
@@ -75,8 +79,6 @@ def _taken_apart(value: Any) -> tuple[str, Any]:
             return tag, to_json(value)
     if isinstance(value, Mapping):
         return "mapping", [list(item) for item in value.items()]
-    if isinstance(value, pd.Series | pd.Index):
-        return _taken_apart(np.asarray(value, object))
     if isinstance(value, np.ndarray) and value.dtype == object:
         return "objects", {"shape": list(value.shape), "cells": value.ravel().tolist()}
     if is_sparse(value):

@@ -1,5 +1,6 @@
 """Choose what to cluster in a table, and deal with its empty cells."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from .._runtime.kernel import Array
 from .._validate import is_sparse, unknown_name
+from .averages import column_averages
 from .columns import Column, Kind
 from .grid import is_blank
 from .table import Table, matrix_table
@@ -119,11 +121,11 @@ def select(
         block = block if len(rows) == len(block) else block[rows]
     elif empty.any():
         policy = "pairwise" if mixed and missing == "error" else missing
-        if policy != "error" and len(rows := _rows_with_values(table, features, empty)) < len(
-            block
-        ):
+        rows = rows if policy == "error" else _rows_with_values(table, features, empty)
+        if len(rows) < len(block):
             block, empty = block[rows], empty[rows]
-        block = _with_empty_cells(table, block, empty, numeric, policy, fills)
+        counts = table.numbers(weight_column)[rows] if weight_column else None
+        block = _with_empty_cells(table, block, empty, numeric, policy, fills, counts)
     frame = pd.DataFrame(block, _index(table, rows), [each.name for each in numeric], copy=False)
     frame = _joined(frame, {name: text[rows] for name, text in texts.items()}, features)
     return Dataset(table, frame, rows, features, weight_column)
@@ -192,9 +194,17 @@ def _transposed(table: Table, block: Array, columns: list[Column]) -> Table:
     return replace(turned, encoding=table.encoding, notes=[*table.notes, note])
 
 
-def _categories(column: Column) -> pd.Categorical:
+def category_key(text: str) -> str:
     """Spellings that look the same are one category."""
-    return pd.Categorical(column.text().to_pandas().str.normalize("NFKC"))
+    return unicodedata.normalize("NFKC", text).strip()
+
+
+def _categories(column: Column) -> pd.Categorical:
+    """Each keeps a spelling that the file has, so that a model meets the same one in Python."""
+    cells, spelling = pd.Categorical(column.text().to_pandas()), dict[str, str]()
+    return pd.Categorical(
+        cells.map(lambda text: spelling.setdefault(category_key(text), text), na_action="ignore")
+    )
 
 
 def _index(table: Table, rows: Array) -> pd.Index:
@@ -233,6 +243,7 @@ def _with_empty_cells(
     columns: list[Column],
     missing: str,
     fills: Array | None,
+    weights: Array | None,
 ) -> Array:
     if not empty.any():
         return block
@@ -250,19 +261,9 @@ def _with_empty_cells(
     if fills is not None:
         table.notes.append(f"Filled {count} with the column's {missing} in the fitted rows.")
         return np.where(empty, fills, block)
-    if empty.all(axis=0).any():
-        name = columns[empty.all(axis=0).argmax()].name
+    fills = column_averages(block, missing, weights)
+    if np.isnan(fills).any():
+        name = columns[np.isnan(fills).argmax()].name
         raise ValueError(f"column {name!r} is empty, so it has no {missing}")
     table.notes.append(f"Filled {count} with the column's {missing}.")
-    return np.where(empty, column_averages(block, missing), block)
-
-
-def column_averages(block: Array, kind: str) -> Array:
-    """Return the "mean" or "median" of each column's finite values, without overflow."""
-    averages = np.full(block.shape[1], np.nan)
-    for j, column in enumerate(block.T):
-        if len(values := column[np.isfinite(column)]):
-            shift = len(values).bit_length() * (float(np.abs(values).max()) > 1e290)
-            average = np.mean if kind == "mean" else np.median
-            averages[j] = np.ldexp(average(np.ldexp(values, -shift) if shift else values), shift)
-    return averages
+    return np.where(empty, fills, block)
