@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import linkwood as lw
+from linkwood.report.plane import plane_of
 
 RNG = np.random.default_rng(3)
 ROWS = RNG.normal(size=(300, 2)) + np.array([[0, 0], [12, 0], [0, 12]])[RNG.integers(3, size=300)]
@@ -64,3 +66,19 @@ def test_thousands_of_clusters_can_be_sorted_by_size(read):
     reader = read(labels, RNG.normal(size=(len(labels), 3)))
     reader.page.click("#clusters [data-key=Rows]")
     assert [line[0] for line in reader.clusters()[:3]] == ["4321", "17", "0"]
+
+
+def test_the_centres_of_directions_lie_among_their_rows():
+    rows = ROWS * 100 + 500
+    means = lw.KMeans(3, metric="cosine", random_state=0).fit(rows)
+    marks = plane_of(means, rows, "cosine")["marks"]
+    wanted = [rows[means.labels_ == label].mean(axis=0) for label in range(3)]
+    np.testing.assert_allclose(np.c_[marks["xs"], marks["ys"]], wanted)
+
+
+def test_an_estimator_s_tree_names_the_rows(read):
+    table = pd.DataFrame(ROWS[:4], list("abcd"))
+    model = lw.AgglomerativeClustering(2).fit(table)
+    assert [name for name, _ in read(model).table()[1:]] == list("abcd")
+    with pytest.raises(ValueError, match="another order"):
+        lw.report_html(model, table[::-1])

@@ -13,6 +13,7 @@ from .canvas import checked_labels, colours_of, drawing, fitted, framed
 from .dots import MOST_MARKERS, dot_area, draw_dots
 from .lettering import Uncrowded, badges, largest, lettered, title_axes
 from .lettering import legend as add_legend
+from .marks import marks_of
 from .palette import NOISE, TRUNK
 from .projection import Projection, measurable, project
 
@@ -60,7 +61,8 @@ def scatter(
     labels, titles = checked_labels(
         labels if is_clustered else [0] * len(points), len(points), names
     )
-    centres, marker = _centres(projection, model)
+    _, centres, are_rows = marks_of(model, projection)
+    marker = _CENTRAL_ROW if are_rows else _CENTRE  # a ring leaves the row in sight
     if centers is not None:
         centres, marker = _placed(centers, projection, data), _CENTRE
     border_name, is_border = _border(model)
@@ -146,23 +148,6 @@ def _placed(centers: Any, projection: Projection, data: Any) -> Array:
     if rows.shape[1:] != (columns,):
         raise ValueError(f"centers must have the data's {columns} columns, not shape {rows.shape}")
     return projection.place(rows)
-
-
-def _centres(projection: Projection, model: Any) -> tuple[Array, dict[str, Any]]:
-    """Return the centres and their marker. A ring leaves a central row in sight."""
-    for attribute in "medoid_indices_", "center_indices_":
-        if getattr(model, attribute, None) is not None:
-            return projection.points[getattr(model, attribute)], _CENTRAL_ROW
-    if hasattr(model, "cluster_centers_") and getattr(model, "metric", None) == "cosine":
-        # These centres are stretched to unit length, which would put them outside their clusters.
-        members = (projection.points[model.labels_ == each] for each in np.unique(model.labels_))
-        return np.array([points.mean(axis=0) for points in members]), _CENTRE
-    if projection.place is not None and hasattr(model, "cluster_centers_"):
-        return projection.place(model.cluster_centers_), _CENTRE
-    if projection.place is not None and hasattr(model, "attractors_"):
-        clusters, densest = np.unique(model.attractor_labels_, return_index=True)
-        return projection.place(model.attractors_[densest[clusters >= 0]]), _CENTRE
-    return np.empty((0, 2)), _CENTRE
 
 
 def _badge_places(points: Array, labels: Array) -> tuple[Array, Array, Array]:

@@ -28,6 +28,7 @@ class Grouping(NamedTuple):
     content: dict[str, Any]  # for the page
     branches: Branches | None = None
     support_key: str | None = None
+    names: list[Any] | None = None  # of a tree's leaves
 
     @property
     def n_groups(self) -> int:
@@ -107,9 +108,8 @@ def _of_tree(tree: Tree, k: int | None, height: float | None, min_size: int) -> 
         "minSize": int(min_size),
     }
     branches = Branches(first, middle, first + merges[:, 3].astype(np.int64))
-    return Grouping(
-        tree.order, labels, {"tree": content}, branches, None if support is None else key
-    )
+    support_key = None if support is None else key
+    return Grouping(tree.order, labels, {"tree": content}, branches, support_key, tree.names)
 
 
 def _count_at_widest_gap(ceilings: Array) -> int:

@@ -18,7 +18,6 @@ from ..plot.palette import NOISE, TRUNK, cluster_rgb, rgb_of
 from ..plot.projection import measurable
 from ..tables.outputs import check_ending, check_outputs, write_outputs
 from ..tables.wording import counted
-from ..tree.tree import Tree
 from .figures import figure_of, subspaces_of
 from .grouping import grouping_of
 from .packing import packed
@@ -81,7 +80,7 @@ def report_html(
     grouping = grouping_of(result, k, height, min_size)
     n, has_tree = len(grouping.order), grouping.branches is not None
     metric = metric_of(result, metric)
-    own_names = checked_names(n, result.names if isinstance(result, Tree) else None, data, original)
+    own_names = checked_names(n, grouping.names, data, original)
     weights = np.ones(n) if sample_weight is None else as_weights(sample_weight, n, Names())
     content = {
         "order": grouping.order.astype(np.int32),

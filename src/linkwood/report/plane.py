@@ -5,18 +5,12 @@ from typing import Any
 import numpy as np
 
 from .._runtime.kernel import Array
-from .._validate import is_sparse
+from ..plot.marks import marks_of
 from ..plot.projection import Projection, project
 
 _LEVELS = 2**16 - 1
 _MOST_MARKS = 5000
 _MOST_CELLS = 2**18
-_MARKED_ROWS = {"medoid_indices_": "medoids", "center_indices_": "density peaks"}
-_MARKED_PLACES = {
-    "cluster_centers_": "centres",
-    "representatives_": "representatives",
-    "attractors_": "attractors",
-}
 
 
 def plane_of(result: Any, data: Any, metric: Any) -> dict[str, Any]:
@@ -41,19 +35,11 @@ def _axis(values: Array, title: str) -> dict[str, Any]:
 
 
 def _marks(result: Any, projection: Projection) -> dict[str, Any] | None:
-    for attribute, name in (_MARKED_ROWS | _MARKED_PLACES).items():
-        marked = getattr(result, attribute, None)
-        if marked is None or not 0 < marked.shape[0] <= _MOST_MARKS:
-            continue
-        if attribute in _MARKED_ROWS:
-            places = projection.points[marked]
-        elif projection.place is not None:
-            places = projection.place(marked.toarray() if is_sparse(marked) else marked)
-        else:
-            continue
-        xs, ys = np.asarray(places, np.float64).T
-        return {"name": name, "xs": xs, "ys": ys}
-    return None
+    name, places, _ = marks_of(result, projection)
+    if not len(places) and projection.place is not None and hasattr(result, "representatives_"):
+        name, places = "representatives", projection.place(result.representatives_)
+    xs, ys = np.asarray(places, np.float64).T
+    return {"name": name, "xs": xs, "ys": ys} if 0 < len(places) <= _MOST_MARKS else None
 
 
 def _cells(result: Any) -> dict[str, Any] | None:

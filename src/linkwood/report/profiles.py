@@ -3,17 +3,16 @@
 The blocks are the clusters of the finest cut that there is room for. See assets/profiles.js.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._runtime.kernel import Array
-from .._runtime.run import spans
-from .._validate import is_sparse
+from .._validate import is_sparse, read_only
 from ..evaluate.centres import Columns, means_of
 from ..evaluate.moments import moments_of
+from ..models.statistics import mean_and_deviation
 from ..tables.wording import column_title
 from .grouping import Grouping
 
@@ -22,7 +21,6 @@ _BYTES_SHARED = 7_000_000  # by the sums and the rows' names
 _FEWEST_BLOCKS = 64  # rather than have fewer, some columns are left out
 _MOST_LEVELS = 100
 _MOST_RANKED = 5_000_000  # clusters times columns
-_CELLS_AT_ONCE = 2**21
 
 
 class _Sums(NamedTuple):
@@ -56,7 +54,7 @@ def profile_of(
         at: {"at": place} for place, at in enumerate(numeric.tolist())
     }
     with np.errstate(divide="ignore", invalid="ignore"):
-        parts = [(_of_sparse if is_sparse(numbers) else _of_dense)(numbers, membership, weights)]
+        parts = [_of_numbers(numbers, block, membership, weights)]
         for (at, (codes, levels)), before in zip(texts.items(), used):
             columns[at] = {"at": len(numeric) + int(before), "levels": levels}
             parts.append(_of_levels(codes, len(levels), membership))
@@ -108,34 +106,15 @@ def _most_telling(numbers: Any, labels: Array, weights: Array, count: int) -> Ar
     return np.sort(np.argsort(ranks.min(axis=0), kind="stable")[:count])
 
 
-def _of_dense(numbers: Array, membership: Any, weights: Array) -> _Sums:
-    def strips() -> Iterator[tuple[slice, Array]]:
-        for span in spans(len(numbers), _CELLS_AT_ONCE // (numbers.shape[1] + 1) + 1):
-            yield slice(*span), np.array(numbers[slice(*span)], np.float64, order="C")
-
-    sums, counts = np.zeros((2, membership.shape[0], numbers.shape[1]))
-    for rows, strip in strips():
-        members, empty = membership[:, rows], np.isnan(strip)
-        counts += members @ ~empty if empty.any() else members.sum(axis=1)[:, None]
-        strip[empty] = 0.0
-        sums += members @ strip
-    overall = sums.sum(axis=0) / counts.sum(axis=0)
-    # In this unit no square overflows, and a constant column has no spread from rounding.
-    unit = np.fmax.reduce(numbers, axis=0) - np.fmin.reduce(numbers, axis=0)
-    squares = np.zeros(len(unit))
-    for rows, strip in strips():
-        strip -= overall
-        strip /= np.where(unit > 0, unit, np.inf)
-        squares += weights[rows] @ np.fmax(np.square(strip, out=strip), 0.0, out=strip)
-    return _Sums(sums, counts, overall, unit * np.sqrt(squares / counts.sum(axis=0)))
-
-
-def _of_sparse(numbers: Any, membership: Any, weights: Array) -> _Sums:
-    sums = (membership @ numbers).toarray()
-    overall, unit = sums.sum(axis=0) / weights.sum(), abs(numbers).max() or 1.0
-    variances = weights @ (numbers / unit).power(2) / weights.sum() - (overall / unit) ** 2
-    counts = np.broadcast_to(membership.sum(axis=1)[:, None], sums.shape)
-    return _Sums(sums, counts, overall, unit * np.sqrt(np.maximum(variances, 0.0)))
+def _of_numbers(numbers: Any, block: Array, membership: Any, weights: Array) -> _Sums:
+    if is_sparse(numbers):
+        sums = (membership @ numbers).toarray()
+        counts = np.broadcast_to(membership.sum(axis=1)[:, None], sums.shape)
+    else:
+        numbers = read_only(np.ascontiguousarray(numbers))
+        unit, counts, means, _ = moments_of(numbers, block, weights)
+        sums = np.where(counts > 0, means * unit * counts, 0.0)
+    return _Sums(sums, counts, *mean_and_deviation(numbers, weights))
 
 
 def _of_levels(codes: Array, count: int, membership: Any) -> _Sums:
