@@ -18,15 +18,20 @@ from linkwood.tables.write import labelled, writer_for
 from ..data import mixture
 from ..harness import Case
 
-_SCRIPT = """
+# It takes the paths of the table and of the result.
+SCRIPT = """
 import sys
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
+{imports}
 table = pd.read_csv(sys.argv[1])
-labels = fcluster(linkage(table.select_dtypes("number"), "ward"), 4, "maxclust")
-table["cluster"] = pd.factorize(labels)[0]
+X = table.select_dtypes("number")
+table["cluster"] = {labels}
 table.to_csv(sys.argv[2], index=False)
 """
+_WARD = SCRIPT.format(
+    imports="from scipy.cluster.hierarchy import fcluster, linkage",
+    labels="pd.factorize(fcluster(linkage(X, 'ward'), 4, 'maxclust'))[0]",
+)
 
 
 class Files:
@@ -56,7 +61,7 @@ def _default_command(files: Files) -> list[int]:
 
 
 def _script(files: Files) -> list[int]:
-    return files.clusters_after("-c", _SCRIPT, files.source, files.result)
+    return files.clusters_after("-c", _WARD, files.source, files.result)
 
 
 def _read_and_write(files: Files) -> int:

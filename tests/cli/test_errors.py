@@ -124,3 +124,12 @@ def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
         result = python("sys.exit(main())", "tree", "-", "-k", "2", "-o", path, stdin=file)
     assert (result.returncode, path.read_text()) == (1, TABLE)
     assert "it is the input" in result.stderr
+
+
+def test_scipy_s_statistics_are_imported_only_if_they_are_used():
+    code = (
+        "main(); print('scipy.stats._stats_py' in sys.modules); "
+        "from sklearn.metrics import cluster; import scipy.stats; print(scipy.stats.norm.cdf(0))"
+    )
+    result = python(code, "kmeans", "-", "-k2", "--scale", "standard", input=TABLE)
+    assert result.stdout.split()[-2:] == ["False", "0.5"]

@@ -1,8 +1,6 @@
 """The `linkwood` command. Modules that `--help` needs import NumPy and the rest only when run."""
 
-import atexit
 import difflib
-import gc
 import io
 import os
 import re
@@ -23,6 +21,7 @@ from .hierarchies import birch, chameleon, cure
 from .messages import explain, say
 from .options import CLUSTERING
 from .partition import clarans, kmeans, kmedoids
+from .process import take_over
 from .tree import tree
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
@@ -53,10 +52,7 @@ for _title, _commands in _COMMANDS.items():
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if arguments is None:
-        # The process is ours. Searching the imported libraries for garbage, again and again and
-        # once more at the end, would take a fifth of a short run.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+        take_over()
     command, *options = (sys.argv[1:] if arguments is None else arguments) or [""]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
