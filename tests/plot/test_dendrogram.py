@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import squareform
 
 import linkwood as lw
-from linkwood.plot.folding import fold_evenly, fold_top
+from linkwood.plot.folding import fold_cut, fold_evenly, fold_top
 from linkwood.plot.overview import overview
 from linkwood.plot.palette import NOISE, cluster_colours
 
@@ -191,3 +191,15 @@ def test_refusals_leave_no_figure(options, message):
     with pytest.raises(ValueError, match=message):
         lw.plot.dendrogram(random_tree(5), **options)
     assert not pyplot.get_fignums()
+
+
+@pytest.mark.parametrize("method", ["single", "centroid", "ward"])
+@pytest.mark.parametrize("tips", [1, 4, 30, 200])
+def test_both_ways_of_folding_a_cut_agree(method, tips):
+    tree = lw.agglomerate(np.random.default_rng(0).normal(size=(200, 2)).round(1), method)
+    labels = tree.cut(min(tips, 4))
+    quick, general = fold_cut(tree, labels, tips), fold_top(tree, labels, tips)
+    for field in "edges", "children", "merges", "heights", "labels":
+        np.testing.assert_array_equal(getattr(quick, field), getattr(general, field))
+    places = np.argsort(tree.order)[quick.leaves]
+    assert np.all((quick.edges[:-1] <= places) & (places < quick.edges[1:]))

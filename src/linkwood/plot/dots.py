@@ -20,16 +20,22 @@ def dot_area(ax: Axes, n: int) -> float:
     return float(np.clip(np.prod(size_in_points(ax)) / 100 / n**0.62, 1.2, 36))
 
 
+def corners_of(points: Array) -> Array:
+    """Return the least and the greatest x and y. NumPy is slow to reduce both columns at once."""
+    return np.array([(column.min(), column.max()) for column in points.T]).T
+
+
 def draw_dots(ax: Axes, points: Array, labels: Array, is_border: Array | None = None) -> None:
     """Draw noise beneath the clusters, and border rows hollow or, in a crowd, pale."""
-    colours, area = colours_of(labels), dot_area(ax, len(points))
     is_border = np.zeros(len(points), bool) if is_border is None else is_border & (labels >= 0)
     if len(points) > MOST_MARKERS:
-        colours[is_border] = 1 - _PALE * (1 - colours[is_border])
-        ax.add_image(_Crowd(ax, points, colours))
-        ax.update_datalim([points.min(axis=0), points.max(axis=0)])
+        channels = colours_of(np.arange(-1, labels.max() + 1)).T.take(labels + 1, axis=1)
+        channels[:, is_border] = 1 - _PALE * (1 - channels[:, is_border])
+        ax.add_image(_Crowd(ax, points, channels))
+        ax.update_datalim(corners_of(points))
         ax.autoscale_view()
         return
+    colours, area = colours_of(labels), dot_area(ax, len(points))
     # In the file's order, the last cluster would hide those that it overlaps.
     shuffled = np.random.default_rng(0).permutation(len(points))
     is_noise = labels == -1
@@ -51,9 +57,9 @@ def draw_dots(ax: Axes, points: Array, labels: Array, is_border: Array | None = 
 class _Crowd(AxesImage):
     """The mean colour of the dots on each pixel, found anew for each view and resolution."""
 
-    def __init__(self, ax: Axes, points: Array, colours: Array) -> None:
+    def __init__(self, ax: Axes, points: Array, channels: Array) -> None:
         super().__init__(ax, origin="lower", interpolation="nearest")
-        self._points, self._channels = points, np.ascontiguousarray(colours.T)
+        self._points, self._channels = points, channels
         self._view: object = None
         self.set_data(np.zeros((1, 1, 4)))
 

@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._runtime.kernel import Array
+from ..tree.cut import ceilings_of
+from ..tree.layout import layout_of
 from ..tree.tree import Tree
 from .canvas import new_figure
 from .density import decision_graph, reachability
@@ -34,7 +36,8 @@ def overview(
 
 def _count(tree: Tree, labels: Array) -> int:
     """Return the greatest k whose cut leaves the clusters whole. Small ones may be labelled -1."""
-    ordered, starts = labels[tree.order], tree._layout.start
+    order, starts = layout_of(tree.linkage)
+    ordered, kept = labels[order], np.argsort(ceilings_of(tree.linkage), kind="stable")
     first, last = ordered[starts], ordered[starts + tree.linkage[:, 3].astype(np.int64) - 1]
-    is_inside = ((first == last) & (first >= 0))[np.argsort(tree._ceilings, kind="stable")]
+    is_inside = ((first == last) & (first >= 0))[kept]
     return tree.n_leaves - 1 - int(np.flatnonzero(is_inside).max(initial=-1))

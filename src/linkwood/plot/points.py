@@ -10,7 +10,7 @@ from matplotlib.text import Annotation
 from .._runtime.kernel import Array
 from .._validate import Names, as_numbers, names_of
 from .canvas import checked_labels, colours_of, drawing, fitted, framed
-from .dots import MOST_MARKERS, dot_area, draw_dots
+from .dots import MOST_MARKERS, corners_of, dot_area, draw_dots
 from .lettering import Uncrowded, badges, largest, lettered, title_axes
 from .lettering import legend as add_legend
 from .marks import marks_of
@@ -20,7 +20,7 @@ from .projection import Projection, measurable, project
 _MOST_LISTED, _MOST_NUMBERED, _MOST_NAMED = 20, 50, 60
 _MOST_STRETCH = 4
 _BADGE_SHARE, _FEW_ROWS = 0.035, 300
-_ROWS_TO_PLACE_BADGES = 50_000
+_ROWS_TO_PLACE_BADGES = 5000
 _CENTRE: dict[str, Any] = {"marker": "X", "mfc": "#16181d", "mec": "white", "mew": 0.6, "ls": ""}
 _CENTRAL_ROW: dict[str, Any] = {
     "marker": "o",
@@ -67,10 +67,11 @@ def scatter(
         centres, marker = _placed(centers, projection, data), _CENTRE
     border_name, is_border = _border(model)
 
-    shape = _true_shape(points) or 1.3
+    corners = corners_of(points)
+    shape = _true_shape(corners) or 1.3
     ax = framed(ax, 2 + np.clip(5 * shape, 5, 8), 0.6 + np.clip(8 / shape, 3, 5))
     draw_dots(ax, points, labels, is_border)
-    fit_aspect(ax, points)
+    fit_aspect(ax, corners)
     title_axes(ax, *projection.axes)
     if len(centres):
         size = np.clip(50 / len(centres) ** 0.5, 5, 10)
@@ -78,7 +79,7 @@ def scatter(
     name_texts, numbers, n_clusters = _write_names(ax, points, names), [], labels.max() + 1
     is_numbered_enough = titles or (name_texts and legend and n_clusters <= _MOST_LISTED)
     if is_clustered and n_clusters <= _MOST_NUMBERED and not is_numbered_enough:
-        clusters, places, spreads = _badge_places(points, labels)
+        clusters, places, spreads = _badge_places(points, labels, corners)
         would_hide = (spreads < _BADGE_SHARE) | (len(centres) > 0) | (len(points) < _FEW_ROWS)
         numbers = badges(ax, clusters, places, 13 * would_hide, on_white=True)
     Uncrowded(ax, numbers, name_texts, gap=1.5 + dot_area(ax, len(points)) ** 0.5 / 2)
@@ -150,17 +151,16 @@ def _placed(centers: Any, projection: Projection, data: Any) -> Array:
     return projection.place(rows)
 
 
-def _badge_places(points: Array, labels: Array) -> tuple[Array, Array, Array]:
+def _badge_places(points: Array, labels: Array, corners: Array) -> tuple[Array, Array, Array]:
     """Return clusters, their rows nearest to their means, and their radii as shares of the view.
 
     The mean itself may lie outside its cluster, as a ring's does.
     """
-    clusters = largest(np.bincount(labels + 1)[1:])
-    rows = np.flatnonzero(np.isin(labels, clusters))
-    rows = rows[np.argsort(labels[rows].astype(np.int32), kind="stable")]
-    ordered, places, spreads = labels[rows], [], []
-    scale = np.array([np.ptp(column) or 1 for column in points.T])
-    for first, last in zip(*np.searchsorted(ordered, [clusters, clusters + 1])):
+    sizes = np.bincount(labels + 1)
+    clusters, ends = largest(sizes[1:]), sizes.cumsum()
+    rows = np.argsort(labels.astype(np.int16), kind="stable")  # they are few, and so sort by radix
+    scale, places, spreads = np.array([np.ptp(column) or 1 for column in corners.T]), [], []
+    for first, last in zip(ends[clusters], ends[clusters + 1]):
         members = points[rows[first : last : 1 + (last - first) // _ROWS_TO_PLACE_BADGES]]
         radii = np.hypot(*((members - members.mean(axis=0)) / scale).T)
         places.append(members[radii.argmin()])

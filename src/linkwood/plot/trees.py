@@ -12,11 +12,11 @@ from rich.cells import cell_len
 
 from .._runtime.kernel import Array
 from .._validate import unknown_name
-from ..tree.cut import whole_number
+from ..tree.cut import ceilings_of, whole_number
 from ..tree.tree import Tree
 from .branches import Branches, as_tree
 from .canvas import GUIDE, MIXED, checked_labels, drawing, framed, size_in_points
-from .folding import Folded, fold_top
+from .folding import Folded, fold_cut, fold_top
 from .lettering import SMALLEST_PITCH, Uncrowded, badges, name_ticks, write
 from .palette import TRUNK
 
@@ -62,6 +62,7 @@ def dendrogram(
         given, (labels, titles) = labels, checked_labels(labels, tree.n_leaves, names)
         if titles is not None:
             names, labels = list(given), None
+    follows_tree = labels is None and min_size == 1 and (is_cut or cut is None)
     if labels is None:
         labels = np.full(tree.n_leaves, MIXED) if cut is None else cut
 
@@ -71,7 +72,8 @@ def dendrogram(
     if ax is not None and max_leaves is None:
         room = int(size_in_points(ax)[0 if is_upright else 1] / SMALLEST_PITCH)
         tips = min(tips, max(room, 2))
-    folded = fold_top(tree, labels, tips)
+    has_pure_tips = tips == tree.n_leaves or (follows_tree and labels.max() < tips)
+    folded = (fold_cut if has_pure_tips else fold_top)(tree, labels, tips)
     length = min(1.2 + tips * _INCHES_PER_TIP, _LONGEST_SIDE)
     ax = framed(ax, *((max(length * 1.1, 7), 5.2) if is_upright else (8, max(length, 3.5))))
 
@@ -92,7 +94,7 @@ def dendrogram(
     Uncrowded(ax, texts + _write_support(ax, tree, folded, branches, orientation))
 
     tip_axis, height_axis = _orient(ax, orientation, tips, (bottom, top + 1.4 * unit))
-    name_ticks(tip_axis, _tip_names(names or range(tree.n_leaves), tree.order, folded))
+    name_ticks(tip_axis, _tip_names(names or range(tree.n_leaves), folded))
     _mark_heights(height_axis, tree, branches, top)
     return ax
 
@@ -119,8 +121,8 @@ def _cut_level(tree: Tree, k: int | None, height: float | None, drawn: Branches)
         return height if drawn.floor <= height <= 1.5 * drawn.top else None
     if k is None or k == 1:
         return None
-    ceilings = np.r_[drawn.floor, np.sort(tree._ceilings)]
-    return float((np.minimum(ceilings[tree.n_leaves - k :][:2], drawn.top) / 2).sum())
+    highest = np.r_[drawn.floor, np.sort(ceilings_of(tree.linkage), kind="stable")[-k:]][-k:]
+    return float((np.minimum(highest[:2], drawn.top) / 2).sum())
 
 
 def _orient(ax: Axes, root: str, tips: int, heights: tuple[float, float]) -> tuple[Axis, Axis]:
@@ -137,14 +139,13 @@ def _orient(ax: Axes, root: str, tips: int, heights: tuple[float, float]) -> tup
     return ax.yaxis, ax.xaxis
 
 
-def _tip_names(names: Sequence[Any], order: Array, folded: Folded) -> list[Any]:
-    firsts = order[folded.edges[:-1]].tolist()
+def _tip_names(names: Sequence[Any], folded: Folded) -> list[Any]:
     sizes = np.diff(folded.edges).tolist()
     is_like_a_count = max(sizes) > 1 and isinstance(names[0], int)
     leaf_name = "row {}" if is_like_a_count else "{}"
     return [
         leaf_name.format(names[leaf]) if size == 1 else f"{size:,} rows"
-        for leaf, size in zip(firsts, sizes)
+        for leaf, size in zip(folded.leaves.tolist(), sizes)
     ]
 
 
