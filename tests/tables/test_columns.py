@@ -91,3 +91,27 @@ def test_transposing_names_what_it_leaves_out(saved):
     table = lw.read_table(saved("gene,s1,kind,s2\ng1,1,a,2\ng2,3,a,4\n"), transpose=True)
     assert table.to_dict("index") == {"s1": {"g1": 1, "g2": 3}, "s2": {"g1": 2, "g2": 4}}
     assert "except 'kind'" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_clustered"),
+    [
+        ("手机号", "13812345678 15900001111 18622223333", False),
+        ("身份证号", "11010119900101123X 110101199001011234 110101199001011256", False),
+        ("Zip Code", "90210 10001 90210", False),
+        ("注册日", "NA 20230105 20230611 20240302", False),
+        ("phone", "0 1 1", True),
+        ("信号", "1200 3400 1800", True),
+        ("人口", "20230105 20231411 20240302", True),
+    ],
+)
+def test_codes_and_dates_of_digits_are_carried(saved, name, cells, is_clustered):
+    table = lw.read_table(saved(f"x,{name}\n" + "".join(f"1.5,{c}\n" for c in cells.split())))
+    assert table.attrs["columns"][name] == ("clustered" if is_clustered else "text, not clustered")
+    assert is_clustered or table[name].tolist() == cells.split()
+
+
+def test_names_may_be_parted_by_full_width_commas(saved):
+    path = saved("甲,乙,丙\uff0c丁\n1.5,2,3\n4,5,7\n")
+    assert list(lw.read_table(path, columns="甲\uff0c乙")) == ["甲", "乙"]
+    assert list(lw.read_table(path, columns="甲,丙\uff0c丁")) == ["甲", "丙\uff0c丁"]

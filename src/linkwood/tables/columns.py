@@ -23,6 +23,12 @@ _EVENT_NAME = re.compile(
     r"(?i:date[\s_.-].*|.*ed[\s_.-](at|on)|joined|created|updated|hired|born|dob|birth(day|date))"
     r"|.*[a-z]Date|生日|(注册|创建|入职|下单|加入)时间"
 )
+_CODE_NAME = re.compile(
+    r"(?i)(.*[\s_.-])?((tele)?phone|tel|zip|post(al)?[\s_.-]?code)([\s_.-]?(code|number|no\.?))?"
+    r"|.*([电電][话話]|[邮郵][编編]|身份[证證]|[号號][码碼]|(手[机機]|[证證账帐帳卡单單考])[号號])"
+)
+_LEAST_CODE = 1000  # under such a name, smaller numbers are counts or answers
+_FEWEST_DATES = 3
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\s_.-])?id|id[\s_.-].*|row[\s_.]?names?|unnamed: 0|__index_level_\d+__|#|no\.)"
     r"|.*[a-z]I[Dd]|.*[^\x00-\x7f](?i:id)|.*(编号|序号|学号|工号|代码|编码|編號)"
@@ -141,7 +147,9 @@ def _kind_of_numbers(name: str, cells: Cells, numbers: Numbers) -> Kind:
         return Kind.IDENTIFIER
     if _EVENT_NAME.fullmatch(name) and not np.any((values < _DAYS[0]) | (values > _DAYS[1])):
         return Kind.TEXT
-    if not first.is_integer():
+    is_code = _CODE_NAME.fullmatch(name) and np.any(values >= _LEAST_CODE)
+    is_label = (is_code and not _has_fractions(values)) or _are_dates(values)
+    if not (first.is_integer() or is_label):
         return Kind.NUMBERS
     if _DATE_NAME.search(name) and first >= _DAYS[0]:
         return Kind.TEXT
@@ -150,7 +158,19 @@ def _kind_of_numbers(name: str, cells: Cells, numbers: Numbers) -> Kind:
         return Kind.IDENTIFIER
     if pa.types.is_string(cells.type) and _are_codes(cells):
         return _kind_of_text(name, cells)
-    return Kind.NUMBERS
+    return Kind.TEXT if is_label else Kind.NUMBERS
+
+
+def _are_dates(values: np.ndarray) -> bool:
+    """Say whether all are like 20240131, as few measurements are by chance."""
+    if values[0] < 1900_00_00 or values[0] > 2100_00_00:
+        return False
+    distinct = np.unique(values[~np.isnan(values)])
+    parts = distinct // 10_000, distinct // 100 % 100, distinct % 100
+    ranges = range(1900, 2100), range(1, 13), range(1, 32)
+    return len(distinct) >= _FEWEST_DATES and all(
+        np.isin(*each).all() for each in zip(parts, ranges)
+    )
 
 
 def _has_fractions(values: np.ndarray) -> bool:

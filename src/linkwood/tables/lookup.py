@@ -25,7 +25,10 @@ def find(names: Sequence[Any], wanted: Any) -> list[int]:
     """Find a name or several. Commas separate names, unless a column's own name has them."""
     known = dict.fromkeys(map(str, names))
     typed = [str(each) for each in ([wanted] if isinstance(wanted, str) else wanted)]
-    typed = [name for each in typed for name in ([each] if each in known else each.split(","))]
+    for comma in ",\uff0c":  # a Chinese keyboard gives the second
+        typed = [
+            name for each in typed for name in ([each] if each in known else each.split(comma))
+        ]
     positions = []
     for name, position in zip(typed, search(names, typed) if typed else []):
         if position is None:
