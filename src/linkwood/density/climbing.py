@@ -69,10 +69,8 @@ class Landscape:
                 moving = moving[leader[moving] == moving]
             moving = self._advance(places, moving, heights, _STEPS_AT_ONCE)
             self.space.run.report("Climbing", 1 - len(moving) / n)
-        while not np.array_equal(further := leader[leader], leader):
-            leader = further
-        leads = leader == np.arange(n)
-        return Climbs(places[leads], heights[leads], (leads.cumsum() - 1)[leader], first_heights)
+        leads, end_of = last_leaders(leader)
+        return Climbs(places[leads], heights[leads], end_of, first_heights)
 
     def _advance(self, places: Array, climbers: Array, heights: Array, steps: int) -> Array:
         """Take some steps, note the heights before the last, and return who is still moving."""
@@ -84,6 +82,14 @@ class Landscape:
 
         self.space.walk_from(advance, climbers, None)
         return climbers[moving[climbers]]
+
+
+def last_leaders(leader: Array) -> tuple[Array, Array]:
+    """Mark those who lead themselves, and say which of them each one follows in the end."""
+    while not np.array_equal(further := leader[leader], leader):
+        leader = further
+    leads = leader == np.arange(len(leader))
+    return leads, (leads.cumsum() - 1)[leader]
 
 
 def _room(columns: int) -> tuple[Array, Array]:

@@ -7,8 +7,9 @@ import numpy as np
 from .._runtime.kernel import Array, inline, kernel, struct, unsigned
 from .._runtime.lanes import WIDTH, Lanes, bits, load, lowest_bit
 from .._structures.forest import find_root
-from ..neighbors.space import PointSpace, Scope, Space
+from ..neighbors.space import PointSpace, Space
 from ..neighbors.walk import Walk, node_count
+from .links import link_pairs
 from .shared_forest import join
 
 _STAGE = "Joining clusters"
@@ -18,20 +19,23 @@ _Clump: TypeAlias = tuple[int, int, int]
 
 def components(space: Space, is_core: Array, limit: float) -> Array:
     """Return each core site's cluster, numbered by their first rows; infinity for other sites."""
+    if not (isinstance(space, PointSpace) and space.is_local):
+        return numbered(space, link_pairs(space, limit, is_core, 0).parent, is_core)
     parent = np.arange(space.size)
     space.set_marks(np.where(is_core, parent, np.inf))
-    if isinstance(space, PointSpace) and not space.is_screened:
-        tree = space.tree
-        joiner = LeafJoiner(limit, space.points, space.marks, parent, np.full(node_count(tree), -1))
+    tree = space.tree
+    joiner = LeafJoiner(limit, space.points, space.marks, parent, np.full(node_count(tree), -1))
 
-        def join_leaves(start: int, stop: int) -> None:
-            first, last = (-(-site // tree.leaf_size) for site in (start, stop))
-            _join_leaves(joiner, space.new_walk(), first, last)
+    def join_leaves(start: int, stop: int) -> None:
+        first, last = (-(-site // tree.leaf_size) for site in (start, stop))
+        _join_leaves(joiner, space.new_walk(), first, last)
 
-        space.run.map(join_leaves, space.tasks(space.size), _STAGE)
-    else:
-        visitor = PairJoiner(limit, space.marks, parent)
-        space.sweep(visitor, np.flatnonzero(is_core), _STAGE, Scope.EARLIER)
+    space.run.map(join_leaves, space.tasks(space.size), _STAGE)
+    return numbered(space, parent, is_core)
+
+
+def numbered(space: Space, parent: Array, is_core: Array) -> Array:
+    """Return the sets of a forest of core sites, as `components` does."""
     clusters, roots = np.empty(space.size), np.empty(space.size, np.int64)
     roots = roots[: _find_first_rows(parent, is_core, space.row_of, clusters, roots)]
     clusters[roots[clusters[roots].argsort()]] = np.arange(len(roots))
@@ -52,25 +56,6 @@ def _find_first_rows(
             roots[count] = site
             count += root == site
     return count
-
-
-@struct
-class PairJoiner(NamedTuple):
-    limit: float
-    known_root: Array  # the space's marks: a site of the same set, or infinity if not core
-    parent: Array
-
-    def bound(self, query: int) -> float:
-        return self.limit
-
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
-        return bits((low < np.inf) & (low != self.known_root[unsigned(query)]))
-
-    def take(self, query: int, first: int, costs: Lanes, near: int) -> None:
-        while near:
-            site = first + lowest_bit(near)
-            near &= near - 1
-            self.known_root[query] = self.known_root[site] = join(self.parent, query, site)
 
 
 @struct

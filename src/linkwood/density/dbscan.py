@@ -7,19 +7,16 @@ import numpy as np
 
 from .._runtime.kernel import Array, kernel, struct, unsigned
 from .._runtime.lanes import Lanes, bits, least, load, where
-from ..neighbors.finder import ScreenFinder
-from ..neighbors.shortlists import new_shortlists
-from ..neighbors.sites import LabelledPoints
-from ..neighbors.space import GraphSpace, PointSpace, Scope, Space
+from ..neighbors.space import GraphSpace, Space
 from ..neighbors.visitors import kth_distances, weight_within
-from .components import components
+from .components import components, numbered
+from .links import Links, join_listed, link_pairs
 
 _OUTLYING_SHARE = 0.005  # of the k-distances: a few far rows must not flatten the curve
 _PROBES = 256
 _MORE_NEIGHBOURS = 5
 _MOST_WIDENING = 1.4
 _LONGEST_LIST = 100
-_SPARE_PLACES = 3
 
 
 class CoreClusters(NamedTuple):
@@ -29,10 +26,8 @@ class CoreClusters(NamedTuple):
 
 class Census(NamedTuple):
     is_core: Array
-    # The other sites that may have neighbours: those without a list of them, and those with one.
-    unlisted: Array
-    listed: Array = np.empty(0, np.int64)
-    neighbours: Array = np.empty((0, 1), np.int64)  # padded with -1
+    unlisted: Array  # the other sites that may have neighbours, unless `links` lists those
+    links: Links | None = None
 
 
 def dbscan(
@@ -47,15 +42,27 @@ def dbscan(
         labels = np.full(space.size, -1)
         _flood(space.graph, limit, is_core, labels, np.empty(space.size, np.int64))
         return CoreClusters(labels, is_core)
-    return with_borders(space, limit, census, components(space, is_core, limit))
+    return with_borders(space, limit, census, core_clusters(space, limit, census))
+
+
+def core_clusters(space: Space, limit: float, census: Census) -> Array:
+    """Return each core site's cluster, numbered by their first rows; infinity for other sites."""
+    is_core, _, links = census
+    if links is None:
+        return components(space, is_core, limit)
+    join_listed(links.parent, links.neighbours, is_core)
+    return numbered(space, links.parent, is_core)
 
 
 def with_borders(space: Space, limit: float, census: Census, clusters: Array) -> CoreClusters:
     """Extend the core sites' `clusters`, in place, to the other sites that they reach."""
-    space.set_marks(clusters)
-    reached = np.where(census.neighbours >= 0, clusters[census.neighbours], np.inf)
-    clusters[census.listed] = reached.min(axis=1)
-    space.sweep(EarliestCluster(limit, space.marks, clusters), census.unlisted, "Finding borders")
+    if census.links is not None:
+        others = np.flatnonzero(~census.is_core)
+        clusters[others] = clusters[census.links.neighbours[others]].min(axis=1, initial=np.inf)
+    elif len(census.unlisted):
+        space.set_marks(clusters)
+        visitor = EarliestCluster(limit, space.marks, clusters)
+        space.sweep(visitor, census.unlisted, "Finding borders")
     result = CoreClusters(np.empty(space.size, np.int64), np.empty(space.size, bool))
     _put_in_row_order(clusters, census.is_core, space.row_of, result)
     return result
@@ -66,40 +73,20 @@ def take_census(space: Space, limit: float, min_samples: int, weights: Array | N
         enough = min_samples if weights.min() >= 0 else np.inf
         is_core = weight_within(space, limit, weights[space.row_of], enough) >= min_samples
         return Census(is_core, np.flatnonzero(~is_core))
-    if isinstance(space, PointSpace) and space.is_screened and min_samples <= _LONGEST_LIST:
-        return _census_by_lists(space, limit, min_samples)
+    if not space.is_local and min_samples <= _LONGEST_LIST:
+        links = link_pairs(space, limit, np.ones(space.size, bool), min_samples - 1)
+        return Census(links.counts >= min_samples - 1, np.empty(0, np.int64), links)
     counts = weight_within(space, limit, enough=min_samples)
     return Census(counts >= min_samples, np.flatnonzero((counts < min_samples) & (counts > 1)))
 
 
-def _census_by_lists(space: PointSpace, limit: float, min_samples: int) -> Census:
-    """In many dimensions a site that is not core must meet every other. Shortlists meet each pair
-    of such sites once, and hold all their neighbours, which spares a second search."""
-    is_core = weight_within(space, limit, enough=min_samples, scope=Scope.GLANCE) >= min_samples
-    everyone, unsettled = np.arange(space.size), np.flatnonzero(~is_core)
-    if len(unsettled) == 0:
-        return Census(is_core, unsettled)
-    lists = new_shortlists(everyone, min_samples + _SPARE_PLACES, limit)
-    sites = LabelledPoints(space.formula, space.points, everyone[:, None].astype(np.float64))
-    ScreenFinder(sites, space.run).search(unsettled, lists, "Finding neighbours")
-    neighbours = np.where(lists.cost[unsettled] < limit, lists.item[unsettled], -1)
-    is_core[unsettled] = 1 + (neighbours >= 0).sum(axis=1) >= min_samples
-    # Sites that only just passed the screen may have crowded true neighbours out of a full list.
-    is_full = lists.item[unsettled, -1] >= 0
-    in_doubt = unsettled[is_full & ~is_core[unsettled]]
-    is_core |= weight_within(space, limit, enough=min_samples, queries=in_doubt) >= min_samples
-    is_listed = ~is_full & ~is_core[unsettled]
-    unlisted = in_doubt[~is_core[in_doubt]]
-    return Census(is_core, unlisted, unsettled[is_listed], neighbours[is_listed])
-
-
 def automatic_radius(space: Space, min_samples: int) -> tuple[float, Census | None]:
-    """Return a scaled radius, and the census at it if the choice has shown that too."""
+    """Return a scaled radius, and the census at it if the choice has shown all that one would."""
     k = min(max(min_samples, 2), space.size)
     reaches = kth_distances(space, k, np.arange(space.size))
     eps = _radius_from(reaches, k, space)
-    is_core = reaches <= eps
-    return eps, Census(is_core, np.flatnonzero(~is_core)) if k == min_samples else None
+    is_core, is_known = reaches <= eps, k == min_samples and space.is_local
+    return eps, Census(is_core, np.flatnonzero(~is_core)) if is_known else None
 
 
 def _radius_from(reaches: Array, k: int, space: Space) -> float:

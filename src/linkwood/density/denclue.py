@@ -14,10 +14,11 @@ from .._validate import Names, as_numbers, names_of, refuse_cells
 from ..distance.formulas import Euclidean
 from ..distance.measure import Distances, PointDistances, measure, measure_across
 from ..distance.scale import unscale
+from ..neighbors.finder import leaf_order
+from ..neighbors.layout import Layout
 from ..neighbors.space import PointSpace
-from ..neighbors.visitors import kth_distances
-from .climbing import Landscape
-from .components import components
+from ..neighbors.visitors import kth_distances, nearest_sites
+from .climbing import Landscape, last_leaders
 from .passes import Hills, join_hills
 from .spaces import FittedRows
 
@@ -144,7 +145,9 @@ def _euclidean_space(distances: Distances, size: int, run: Run) -> PointSpace:
     assert isinstance(distances, PointDistances)
     if not isinstance(distances.formula, Euclidean):
         raise ValueError("the values range too widely for float64 to hold their squared distances")
-    return PointSpace(distances, size, run)
+    # The climbs walk the tree in any case, and take far longer than the other searches.
+    order = leaf_order(distances.points[:size], np.arange(size), run)
+    return PointSpace(distances, size, Layout(order, is_screened=False), run)
 
 
 def _landscape(space: PointSpace, bandwidth: float) -> Landscape:
@@ -159,13 +162,15 @@ def _find_hills(landscape: Landscape) -> tuple[Hills, Array, Array]:
     climbs = landscape.climb(space.points, sharing=True)
     descending = np.argsort(-climbs.peaks, kind="stable")
     ends = PointDistances(space.formula, climbs.ends[descending], space.exponent, Names())
-    among_ends = PointSpace(ends, ends.n, space.run)
-    limit = among_ends.cost_through(_SAME_TOP * landscape.bandwidth)
-    hill_of_end = np.empty(ends.n, np.int64)
-    hill_of_end[descending] = among_ends.by_row(
-        components(among_ends, np.ones(ends.n, bool), limit)
+    among_ends = _euclidean_space(ends, ends.n, space.run)
+    ranks, limit = among_ends.row_of, among_ends.cost_through(_SAME_TOP * landscape.bandwidth)
+    among_ends.set_marks(ranks)
+    higher, _ = nearest_sites(among_ends, limit=limit, below=ranks, break_ties=False)
+    is_top, hill_by_rank = last_leaders(
+        among_ends.by_row(np.where(higher < 0, ranks, ranks[higher]))
     )
-    tops = descending[np.unique(hill_of_end[descending], return_index=True)[1]]
+    tops, hill_of_end = descending[is_top], np.empty(ends.n, np.int64)
+    hill_of_end[descending] = hill_by_rank
     hills = Hills(climbs.ends[tops], climbs.peaks[tops], hill_of_end[climbs.end_of], climbs.heights)
     return hills, climbs.ends, hill_of_end
 

@@ -1,4 +1,4 @@
-"""Union-find that several threads work on at once. Its sets do not depend on their timing."""
+"""Union-find and counts that several threads work on at once, whatever their timing."""
 
 import threading
 from typing import Any
@@ -21,15 +21,33 @@ def _adopt(parent: Array, root: int, new_parent: int) -> bool:
         return is_root
 
 
+def count_up(counts: Array, item: int) -> int:
+    """Add one to a count in one indivisible step, and return what it was."""
+    with _without_jit:
+        counts[item] += 1
+        return int(counts[item]) - 1
+
+
 type_callable(_adopt)(lambda context: lambda parent, root, new_parent: types.boolean)
+type_callable(count_up)(lambda context: lambda counts, item: types.int64)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.args[0]
+    array = context.make_array(kind)(context, builder, values[0])
+    return cgutils.get_item_pointer(context, builder, kind, array, [values[1]])
 
 
 @lower_builtin(_adopt, types.Array, types.int64, types.int64)
 def _lower_adopt(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, (parent, root, new_parent) = signature.args[0], values
-    array = context.make_array(kind)(context, builder, parent)
-    address = cgutils.get_item_pointer(context, builder, kind, array, [root])
-    return builder.extract_value(builder.cmpxchg(address, root, new_parent, "seq_cst"), 1)
+    address = _address(context, builder, signature, values)
+    return builder.extract_value(builder.cmpxchg(address, *values[1:], "seq_cst"), 1)
+
+
+@lower_builtin(count_up, types.Array, types.int64)
+def _lower_count_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature, values)
+    return builder.atomic_rmw("add", address, values[1].type(1), "monotonic")
 
 
 @inline

@@ -13,16 +13,18 @@ from .._validate import Names, as_numbers, cell_error, is_sparse, names_of, refu
 from ..distance.measure import Distances, measure, measure_across
 from ..distance.scale import unscale
 from ..distance.tabulate import CrossPairs
-from ..neighbors.space import GraphSpace, Plans, Space, space_of
+from ..neighbors.space import GraphSpace, Layouts, Space, space_of
 from ..neighbors.visitors import nearest_sites
 
 _ROUNDING = 1e-6  # of the largest distance: so far below zero still stands for zero
 _NO_DISTANCE = "distances must be finite and not negative"
 
 
-def fitted_space(data: Any, metric: Any, options: Mapping[str, Any], run: Run) -> Space:
+def fitted_space(
+    data: Any, metric: Any, options: Mapping[str, Any], run: Run, radius: float | None = None
+) -> Space:
     if metric != "precomputed" or not is_sparse(data):
-        return space_of(measure(data, metric, options, run), run)
+        return space_of(measure(data, metric, options, run), run, radius=radius)
     if data.shape[0] != data.shape[1]:
         raise ValueError(f"a sparse distance matrix is square, not of shape {data.shape}")
     rows, columns, distances = _entries(data)
@@ -48,7 +50,7 @@ class FittedRows:
         self._rows = None if metric == "precomputed" else copy.deepcopy(data)
         self._metric, self._options = metric, dict(options)
         self._labels, self._anchors, self._radii = labels.copy(), anchors, np.array(radii)
-        self._plans: Plans = {}
+        self._layouts: Layouts = {}
 
     def assign(self, new_rows: Any, run: Run, names: Names | None = None) -> Array:
         n, space = len(self._labels), self._space_with(new_rows, names or names_of(new_rows), run)
@@ -66,7 +68,7 @@ class FittedRows:
             distances, _ = measure_across(
                 new_rows, self._rows, self._metric, self._options, run, names.first_row
             )
-            return space_of(distances, run, n, self._plans)
+            return space_of(distances, run, n, self._layouts)
         total = n + new_rows.shape[0]
         if is_sparse(new_rows):
             rows, columns, values = _entries(new_rows)

@@ -9,6 +9,7 @@ from .._structures.selection import select
 
 _SAMPLE = 12  # rows that choose the column to split on
 _ROWS_PER_TASK = 8192
+_CROWD = 16
 
 
 def spatial_order(points: Array, rows: Array, leaf_size: int, run: Run) -> Array:
@@ -55,14 +56,33 @@ def _split_cells(
         while unit * WIDTH < stop - start:
             unit *= WIDTH
         middle = start + ((stop - start - 1) // unit + 1) // 2 * unit
-        column = _widest_column(points, order, start, stop)
-        for position in range(start, stop):
-            keys[position] = points[order[position], column]
-        select(keys, order, start, stop, middle)
+        _part_at(points, order, keys, start, stop, middle)
         if not whole:
             return middle
         later_stops[waiting], stop = stop, middle
         waiting += 1
+
+
+@inline
+def _part_at(points: Array, order: Array, keys: Array, start: int, stop: int, middle: int) -> None:
+    """Part a cell along its widest column, and a crowd at the median along the next ones.
+
+    Parted by chance, equal rows would be strewn over many leaves, whose boxes would overlap.
+    """
+    widest, columns = _widest_column(points, order, start, stop), points.shape[1]
+    for step in range(columns):
+        column = (widest + step) % columns
+        for position in range(start, stop):
+            keys[position] = points[order[position], column]
+        select(keys, order, start, stop, middle)  # this leaves equal keys together
+        first = last = middle
+        while first > start and keys[first - 1] == keys[middle]:
+            first -= 1
+        while last < stop and keys[last] == keys[middle]:
+            last += 1
+        if first == middle or last - first < _CROWD:
+            break
+        start, stop = first, last
 
 
 @inline

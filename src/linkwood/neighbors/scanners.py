@@ -15,7 +15,6 @@ from .._runtime.lanes import (
     bits,
     load,
     lowest_bit,
-    spread,
     where,
 )
 from ..distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs
@@ -26,7 +25,7 @@ from .walk import FROM_ROOT, Walk
 ALL_LANES = -1
 SCREEN_STRIP = 48 * TILE_HEIGHT
 SCREEN_TILE = (TILE_HEIGHT, WIDTH32)
-_ROUGHNESS = 1 - 1e-9  # covers any order of adding
+_ROUGHNESS = 1e-9  # covers any order of adding
 _LANE_NUMBERS = np.arange(WIDTH, dtype=np.float64)
 
 
@@ -60,12 +59,12 @@ def _alone(site: int, cost: float) -> Lanes:
 
 
 @inline
-def _unfinished(visitor: Visitor, queries: Array, beyond: int, chosen: Array) -> int:
-    """List the queries from `beyond` on that are still looking, and return their number."""
+def _unfinished(visitor: Visitor, queries: Array, chosen: Array) -> int:
+    """List the queries that are still looking, and return their number."""
     count = 0
     for query in queries:
         chosen[count] = query
-        count += query >= beyond and visitor.bound(query) > 0.0
+        count += visitor.bound(query) > 0.0
     return count
 
 
@@ -111,20 +110,20 @@ class TileScanner(NamedTuple):
     pairs: Pairs
     marks: Array
     size: int
-    earlier_only: bool  # whether sites after the query may be left out
+    pairs_only: bool  # as in `Space.sweep`
     tile: Array
     chosen: Array
 
     def scan(self, visitor: Visitor, queries: Array) -> None:
         tile = self.tile
         for top in range(0, len(queries), TILE_ROWS):
-            for start in range(0, self.size, TILE_COLUMNS):
-                beyond = start * self.earlier_only
-                count = _unfinished(visitor, queries[top : top + TILE_ROWS], beyond, self.chosen)
-                strip = self.chosen[:count]
-                if count == 0:
+            some = queries[top : top + TILE_ROWS]
+            end = some[-1] if self.pairs_only else self.size
+            for start in range(0, end, TILE_COLUMNS):
+                strip = self.chosen[: _unfinished(visitor, some, self.chosen)]
+                if len(strip) == 0:
                     break
-                stop = min(start + TILE_COLUMNS, self.size)
+                stop = min(start + TILE_COLUMNS, end)
                 self.pairs.fill_tile(strip, start, stop, False, tile)
                 for r, query in enumerate(strip):
                     if start <= query < stop:
@@ -141,41 +140,47 @@ class ScreenScanner(NamedTuple):
     sites: LabelledPoints
     marks: Array
     size: int
-    earlier_only: bool
-    share: float  # of the sites to look at
+    pairs_only: bool
     tile: Array
     chosen: Array
     reaches: Array  # of the chosen queries
     passed: Array
 
     def scan(self, visitor: Visitor, queries: Array) -> None:
-        screen, reaches, blocks = self.screen, self.reaches, -(-self.size // TILE_COLUMNS)
+        screen, reaches = self.screen, self.reaches
         for top in range(0, len(queries), SCREEN_STRIP):
-            for step in range(int((blocks - 1) * self.share) + 1):
+            some = queries[top : top + SCREEN_STRIP]
+            end = some[-1] if self.pairs_only else self.size
+            blocks = -(-end // TILE_COLUMNS)
+            for step in range(blocks):
                 # The queries' own block comes first: it is likeliest to tighten their bounds.
-                start = (queries[top] // TILE_COLUMNS + step) % blocks * TILE_COLUMNS
-                beyond = start * self.earlier_only
-                count = _unfinished(visitor, queries[top : top + SCREEN_STRIP], beyond, self.chosen)
-                strip = self.chosen[:count]
-                for r in range(count):
+                start = (some[0] // TILE_COLUMNS + step) % blocks * TILE_COLUMNS
+                strip = self.chosen[: _unfinished(visitor, some, self.chosen)]
+                for r in range(len(strip)):
                     reaches[r] = reach_of(screen, visitor.bound(strip[r]))
-                for at in range(start, min(start + TILE_COLUMNS, self.size), WIDTH32):
+                for at in range(start, min(start + TILE_COLUMNS, end), WIDTH32):
                     for hit in range(_screen(screen, strip, reaches, at, self.tile, self.passed)):
                         r, near = self.passed[hit, 0], self.passed[hit, 1]
                         reaches[r] = reach_of(screen, self.confirm(visitor, strip[r], at, near))
 
-    def confirm(self, visitor: Visitor, query: int, at: int, near: int) -> float:
-        """Show the `near` sites from `at` on that are so indeed, and return the new bound."""
+    def confirm(self, visitor: Visitor, query: int, at: int, passed: int) -> float:
+        """Show the `passed` sites from `at` on that are near indeed, and return the new bound."""
         bound = visitor.bound(query)
-        while near and bound > 0.0:
-            site = at + lowest_bit(near)
-            near &= near - 1
-            mark = spread(self.marks[site], load(self.marks, 0))
-            if site < self.size and visitor.wants(query, mark, mark):
-                cost = _cost_if_near(self.sites, query, site, bound)
-                if cost < bound:
-                    visitor.take(query, site - site % WIDTH, _alone(site, cost), 1 << site % WIDTH)
-                    bound = visitor.bound(query)
+        while passed and bound > 0.0:
+            offset = lowest_bit(passed) & -WIDTH
+            marks = load(self.marks, at + offset)
+            near = passed >> offset & bits(marks == marks) & visitor.wants(query, marks, marks)
+            if not near:
+                passed &= -1 << offset + WIDTH
+                continue
+            site = at + offset + lowest_bit(near)
+            passed &= -2 << site - at
+            if self.pairs_only and site >= query:
+                break
+            cost = _cost_if_near(self.sites, query, site, bound, self.pairs_only)
+            if cost < bound:
+                visitor.take(query, at + offset, _alone(site, cost), near & -near)
+                bound = visitor.bound(query)
         return bound
 
 
@@ -198,9 +203,11 @@ def _screen(
 
 
 @kernel
-def _cost_if_near(sites: LabelledPoints, a: int, b: int, bound: float) -> float:
-    """Far from its centre the screen passes many sites, which a sum in lanes turns away sooner."""
-    return sites.cost(a, b) if sites.rough_cost(a, b, False) * _ROUGHNESS <= bound else np.inf
+def _cost_if_near(sites: LabelledPoints, a: int, b: int, bound: float, may_round: bool) -> float:
+    """A sum in lanes is much quicker than the exact cost, and mostly tells as much."""
+    rough = sites.rough_cost(a, b, 0.0)
+    is_beyond, is_within = rough * (1 - _ROUGHNESS) > bound, rough * (1 + _ROUGHNESS) < bound
+    return rough if is_beyond or (is_within and may_round) else sites.cost(a, b)
 
 
 @struct

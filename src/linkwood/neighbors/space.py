@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,12 +11,12 @@ from .._runtime.kernel import Array, kernel, struct
 from .._runtime.lanes import WIDTH, Lanes, aligned_empty
 from .._runtime.run import Run, spans, spans_by_work
 from .._structures.selection import least_reaching
-from .._validate import Names
 from ..distance.formulas import BOUNDED_BY_BOXES
 from ..distance.measure import Distances, PointDistances
 from ..distance.pairs import TILE_ROWS, new_tile
 from . import kdtree, screen
-from .finder import Plan, plan_search, to_distances
+from .finder import to_distances
+from .layout import Layout, lay_out
 from .scanners import (
     SCREEN_STRIP,
     SCREEN_TILE,
@@ -35,18 +34,9 @@ _MOST_WALKS = 8192  # in a task
 _WORK_IN_A_TASK = 2**31  # coordinates read at worst, which still answers Ctrl-C
 _FEWEST_WALKS = 64
 _FEWEST_SWEPT_CELLS = 2048  # a sweep of fewer takes less time than starting its task
-_GLANCED_SHARE = 1 / 16
 
 # By the class of the formula, for whoever makes spaces of the same sites again and again.
-Plans: TypeAlias = dict[type, Plan]
-
-
-class Scope(Enum):
-    """The sites that a sweep must show. It may show more."""
-
-    ALL = auto()
-    EARLIER = auto()  # those before the query
-    GLANCE = auto()  # as many as are cheap to look at
+Layouts: TypeAlias = dict[type, Layout]
 
 
 @struct
@@ -64,27 +54,31 @@ class Space:
     """
 
     formula: Any = Finished()
+    is_local = False  # whether a search looks at few sites only
 
     def __init__(self, size: int, total: int, exponent: int, run: Run) -> None:
         self.size, self.exponent, self.run = size, exponent, run
         self.row_of = np.arange(total)
         self.marks = self.padded(0.0, np.nan)
 
-    def scanner(self, scope: Scope = Scope.ALL) -> Any:
+    def scanner(self, pairs_only: bool = False) -> Any:
         raise NotImplementedError
 
     def tasks(self, queries: int) -> list[tuple[int, int]]:
         return spans(queries, _MOST_WALKS)
 
     def sweep(
-        self, visitor: Visitor, queries: Array | None, stage: str | None, scope: Scope = Scope.ALL
+        self, visitor: Visitor, queries: Array | None, stage: str | None, pairs_only: bool = False
     ) -> None:
-        """Show the visitor the sites near each of the ascending queries; by default, of all."""
+        """Show the visitor the sites near each of the ascending queries; by default, of all.
+
+        With `pairs_only`, the sites from the query on may be left out, and costs may be rounded.
+        """
         queries = np.arange(self.size) if queries is None else queries
-        self.scanner(scope)  # whatever the threads share is built here, once
+        self.scanner(pairs_only)  # whatever the threads share is built here, once
 
         def scan(start: int, stop: int) -> None:
-            _scan(self.scanner(scope), visitor, queries[start:stop])
+            _scan(self.scanner(pairs_only), visitor, queries[start:stop])
 
         self.run.map(scan, self.tasks(len(queries)), stage)
 
@@ -103,8 +97,7 @@ class Space:
         return ordered
 
     def scaled(self, distance: float) -> float:
-        with np.errstate(over="ignore", under="ignore"):
-            return float(np.ldexp(float(distance), self.exponent))
+        return _scaled(distance, self.exponent)
 
     def cost_below(self, distance: float) -> float:
         """Return the bound that admits the scaled distances below the one given, and zero."""
@@ -127,10 +120,9 @@ class PairSpace(Space):
         super().__init__(size, distances.n, distances.exponent, run)
         self.distances = distances
 
-    def scanner(self, scope: Scope = Scope.ALL) -> Any:
+    def scanner(self, pairs_only: bool = False) -> Any:
         pairs, chosen = self.distances.pairs, np.empty(TILE_ROWS, np.int64)
-        earlier_only = scope is Scope.EARLIER
-        return TileScanner(pairs, self.marks, self.size, earlier_only, new_tile(), chosen)
+        return TileScanner(pairs, self.marks, self.size, pairs_only, new_tile(), chosen)
 
     def tasks(self, queries: int) -> list[tuple[int, int]]:
         return spans_by_work(queries, self.size * self.distances.work_per_pair, TILE_ROWS)
@@ -139,19 +131,13 @@ class PairSpace(Space):
 class PointSpace(Space):
     """Points under a formula that boxes bound."""
 
-    def __init__(
-        self, distances: PointDistances, size: int, run: Run, plans: Plans | None = None
-    ) -> None:
+    def __init__(self, distances: PointDistances, size: int, layout: Layout, run: Run) -> None:
         super().__init__(size, distances.n, distances.exponent, run)
         self.formula, self.points = distances.formula, distances.points
-        plans = {} if plans is None else plans
-        if (plan := plans.get(type(self.formula))) is None:
-            inside = PointDistances(self.formula, self.points[:size], self.exponent, Names())
-            plan = plans[type(self.formula)] = plan_search(inside, run)
-        if plan.order is not None:
-            self.row_of[:size] = plan.order
+        if layout.order is not None:
+            self.row_of[:size] = layout.order
             self.points = distances.take(self.row_of).points
-        self.is_screened = not plan.takes_tree and plan.on_screen < np.inf
+        self.is_local = not layout.is_screened
         self._sites = LabelledPoints(self.formula, self.points, self.marks[:size, None])
 
     @cached_property
@@ -167,16 +153,15 @@ class PointSpace(Space):
     def new_walk(self) -> Walk:
         return new_walk(self.tree, self.formula)
 
-    def scanner(self, scope: Scope = Scope.ALL) -> Any:
-        if not self.is_screened:
+    def scanner(self, pairs_only: bool = False) -> Any:
+        if self.is_local:
             return TreeScanner(self.new_walk(), self.points, self.marks, self.size)
         room: Any = aligned_empty(SCREEN_TILE, np.int32), np.empty(SCREEN_STRIP, np.int64)
         room += np.empty(SCREEN_STRIP), np.empty((SCREEN_STRIP, 2), np.int64)
-        looks = scope is Scope.EARLIER, _GLANCED_SHARE if scope is Scope.GLANCE else 1.0
-        return ScreenScanner(self._screen, self._sites, self.marks, self.size, *looks, *room)
+        return ScreenScanner(self._screen, self._sites, self.marks, self.size, pairs_only, *room)
 
     def tasks(self, queries: int) -> list[tuple[int, int]]:
-        if self.is_screened:
+        if not self.is_local:
             return spans(queries, SCREEN_STRIP)
         return self._walk_tasks(queries, _FEWEST_SWEPT_CELLS // self.points.shape[1])
 
@@ -204,22 +189,42 @@ class PointSpace(Space):
 class GraphSpace(Space):
     """Distances from each row to a few sites, as the three arrays of a CSR matrix."""
 
+    is_local = True
+
     def __init__(self, graph: tuple[Array, Array, Array], size: int, run: Run) -> None:
         super().__init__(size, len(graph[0]) - 1, 0, run)
         self.graph = graph
 
-    def scanner(self, scope: Scope = Scope.ALL) -> Any:
+    def scanner(self, pairs_only: bool = False) -> Any:
         return GraphScanner(*self.graph, self.marks)
 
 
 def space_of(
-    distances: Distances, run: Run, size: int | None = None, plans: Plans | None = None
+    distances: Distances,
+    run: Run,
+    size: int | None = None,
+    layouts: Layouts | None = None,
+    radius: float | None = None,
 ) -> Space:
-    """Return the space whose sites are the first `size` rows; by default, all."""
-    size = distances.n if size is None else size
-    if isinstance(distances, PointDistances) and isinstance(distances.formula, BOUNDED_BY_BOXES):
-        return PointSpace(distances, size, run, plans)
-    return PairSpace(distances, size, run)
+    """Return the space whose sites are the first `size` rows; by default, all.
+
+    A `radius`, in the user's units, says that the searches will be for the pairs within it.
+    """
+    size, layouts = distances.n if size is None else size, {} if layouts is None else layouts
+    if not (
+        isinstance(distances, PointDistances) and isinstance(distances.formula, BOUNDED_BY_BOXES)
+    ):
+        return PairSpace(distances, size, run)
+    formula = distances.formula
+    if type(formula) not in layouts:
+        reach = None if radius is None else _scaled(radius, distances.exponent)
+        layouts[type(formula)] = lay_out(formula, distances.points[:size], reach, run)
+    return PointSpace(distances, size, layouts[type(formula)], run)
+
+
+def _scaled(distance: float, exponent: int) -> float:
+    with np.errstate(over="ignore", under="ignore"):
+        return float(np.ldexp(float(distance), exponent))
 
 
 @kernel

@@ -9,7 +9,7 @@ from .._runtime.lanes import Lanes, bits, lane, load, lowest_bit, total, where
 from .._runtime.run import spans
 from .._structures.selection import select
 from .scanners import ALL_LANES
-from .space import Scope, Space
+from .space import Space
 
 _STAGE = "Finding neighbours"
 _COSTS_AT_ONCE = 2**22
@@ -38,11 +38,10 @@ def weight_within(
     weights: Array | float = 1.0,
     enough: float = np.inf,
     queries: Array | None = None,
-    scope: Scope = Scope.ALL,
 ) -> Array:
     """Sum the weights of the sites that cost less than `limit`, stopping once there is enough."""
     visitor = WeightWithin(limit, float(enough), space.padded(weights, 0.0), np.zeros(space.size))
-    space.sweep(visitor, queries, _STAGE, scope)
+    space.sweep(visitor, queries, _STAGE)
     return visitor.sums
 
 

@@ -51,7 +51,7 @@ class Radius(NamedTuple):
         """Return a space to search, and the cost below which its sites are neighbours."""
         run = task_run()
         if queries is None:
-            space = fitted_space(sites, self.metric, self.options, run)
+            space = fitted_space(sites, self.metric, self.options, run, self.eps)
         else:
             distances, size = measure_across(queries, sites, self.metric, self.options, run)
             space = space_of(distances, run, size)

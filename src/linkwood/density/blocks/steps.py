@@ -14,7 +14,7 @@ from ...distance.scale import unscale
 from ...neighbors.space import Space
 from ...neighbors.visitors import WeightWithin, nearest_sites, weight_within
 from ..components import components
-from ..dbscan import Census, EarliestCluster, take_census, with_borders
+from ..dbscan import Census, EarliestCluster, core_clusters, take_census, with_borders
 from .reach import Radius
 
 
@@ -52,7 +52,7 @@ def find_pieces(cell: Parcel, *outside: Findings, rule: Rule) -> Array:
     if not len(cell.number):
         return np.empty(0)
     space, limit, census = _census(cell, outside, rule)
-    pieces = space.by_row(components(space, census.is_core, limit))
+    pieces = space.by_row(core_clusters(space, limit, census))
     core = np.flatnonzero(pieces < np.inf)
     order = pieces[core].astype(np.int64)
     # Pieces are numbered by first appearance, so their running maximum steps up at each new one.
@@ -92,7 +92,7 @@ def label_cell(
     if not len(cell.number):
         return np.empty(0), np.empty(0)
     space, limit, census = _census(cell, outside, rule)
-    marks = components(space, census.is_core, limit)
+    marks = core_clusters(space, limit, census)
     marks[census.is_core] = clusters[marks[census.is_core].astype(np.int64)]
     labels, is_core = with_borders(space, limit, census, marks)
     return np.where(labels >= 0, labels, np.inf), np.where(is_core, labels, np.inf)
@@ -164,7 +164,7 @@ def _census(cell: Parcel, outside: tuple[Findings, ...], rule: Rule) -> tuple[Sp
     values, *weighted = cell.contents
     weights = weighted[0] if weighted else None
     space, limit = rule.radius.space(values)
-    is_core, unlisted, listed, neighbours = take_census(space, limit, rule.min_samples, weights)
+    is_core, unlisted, links = take_census(space, limit, rule.min_samples, weights)
     extra = np.zeros(space.size)
     for numbers, sums in outside:
         extra[np.searchsorted(cell.number, numbers)] += sums
@@ -173,9 +173,5 @@ def _census(cell: Parcel, outside: tuple[Findings, ...], rule: Rule) -> tuple[Sp
     by_site = 1.0 if weights is None else weights[space.row_of]
     inside = weight_within(space, limit, by_site, rule.enough, in_doubt)
     is_core[in_doubt] = inside[in_doubt] + extra[in_doubt] >= rule.min_samples
-    unlisted, still = np.union1d(unlisted, in_doubt), ~is_core[listed]
-    return (
-        space,
-        limit,
-        Census(is_core, unlisted[~is_core[unlisted]], listed[still], neighbours[still]),
-    )
+    unlisted = np.union1d(unlisted, in_doubt)
+    return space, limit, Census(is_core, unlisted[~is_core[unlisted]], links)

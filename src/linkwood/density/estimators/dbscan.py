@@ -109,7 +109,8 @@ class DBSCAN(MetricClusterer, Distributable):
         if self.eps == "auto" and sample_weight is not None:
             raise ValueError("eps='auto' counts rows, not weights: with sample_weight, give eps")
         with self._run() as run:
-            space = fitted_space(X, metric, options, run)
+            radius = None if isinstance(self.eps, str) else float(self.eps)
+            space = fitted_space(X, metric, options, run, radius)
             weights = _signed_weights(sample_weight, space.size, names_of(X))
             if isinstance(self.eps, str):
                 eps, census = automatic_radius(space, int(self.min_samples))
