@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.kernel import Array, kernel, struct, unsigned
+from .._runtime.kernel import Array, inline, kernel, struct, unsigned
 from .._runtime.run import Run, spans_by_work
 from .._structures.forest import find_root, unite
 
@@ -82,24 +82,40 @@ def _count_rows(keys: Array, counts: Array) -> None:
             counts[unsigned(key)] += 1
 
 
+@inline
+def place_of(keys: Array, key: int, start: int) -> int:
+    """Return the first place from `start` on whose key is no less, among ascending ones."""
+    stop = len(keys)
+    while start < stop:
+        middle = (start + stop) >> 1
+        start, stop = (middle + 1, stop) if keys[unsigned(middle)] < key else (start, middle)
+    return start
+
+
 def connect(keys: Array, shape: tuple[int, ...]) -> Array:
     """Number the groups of cells that are joined by faces, given the keys in ascending order."""
+    return connect_each(keys, np.array([0, len(keys)]), np.array([shape]))
+
+
+def connect_each(keys: Array, starts: Array, shapes: Array) -> Array:
+    """As `connect`, for the cells of several grids one after another. No group spans two."""
     groups = np.arange(len(keys))
-    _connect(keys, np.array(shape), groups)
+    _connect(keys, starts, shapes, groups)
     return groups
 
 
 @kernel
-def _connect(keys: Array, shape: Array, groups: Array) -> None:
-    stride = 1
-    for axis in range(len(shape) - 1, -1, -1):
-        before, line = 0, stride * shape[axis]
-        for cell in range(len(keys)):
-            while keys[before] < keys[cell] - stride:
-                before += 1
-            if keys[before] == keys[cell] - stride and keys[cell] % line >= stride:
-                unite(groups, before, cell)
-        stride = line
+def _connect(keys: Array, starts: Array, shapes: Array, groups: Array) -> None:
+    for grid in range(len(shapes)):
+        stride = 1
+        for axis in range(shapes.shape[1] - 1, -1, -1):
+            before, line = starts[grid], stride * shapes[grid, axis]
+            for cell in range(starts[grid], starts[grid + 1]):
+                while keys[before] < keys[cell] - stride:
+                    before += 1
+                if keys[before] == keys[cell] - stride and keys[cell] % line >= stride:
+                    unite(groups, before, cell)
+            stride = line
     for cell in range(len(keys)):
         groups[cell] = find_root(groups, cell)
     found = 0

@@ -1,5 +1,6 @@
 """CLIQUE (Agrawal, Gehrke, Gunopulos and Raghavan 1998)."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
 from numbers import Integral, Real
@@ -15,7 +16,8 @@ from .borders import with_borders
 from .cells import connect, members
 from .cover import minimal_cover
 from .layout import refuse_non_finite, survey, table_of
-from .subspaces import Search, Subspace, Table, Units, faces, intervals_of, project
+from .subspaces import Search
+from .units import Subspace, Table, Units, faces, intervals_of, places_in, project
 
 
 class SubspaceCluster(NamedTuple):
@@ -125,38 +127,40 @@ class CLIQUE(Clusterer):
         shadows = defaultdict(list)
         for subspace, units in dense.items():
             for axis, face in enumerate(faces(subspace)):
-                shadows[face].append(project(units.keys, table.shape(subspace), axis)[0])
+                shadows[face].append(project(units.keys, table.shape(subspace), axis))
         held = 0
+
+        @functools.cache
+        def condition(column: int, first: int, stop: int) -> str:
+            return _condition(names[column], self.edges_[column], first, stop)
+
         for subspace, units in dense.items():
             shape = table.shape(subspace)
-            shaded = np.isin(units.keys, np.concatenate([[-1], *shadows[subspace]]))
-            groups = [at for at in members(connect(units.keys, shape)) if not shaded[at].any()]
-            held += 8 * sum(int(units.counts[group].sum()) for group in groups)
+            shaded = places_in(units.keys, np.concatenate([units.keys[:0], *shadows[subspace]]))
+            groups = connect(units.keys, shape)
+            is_maximal = np.bincount(groups[shaded[shaded >= 0]], minlength=groups.max() + 1) == 0
+            is_kept = is_maximal[groups]
+            held += 8 * int(units.counts[is_kept].sum())
             run.require(held, "listing the clusters' rows", "Raise min_density.")
-            if not groups:
+            if not is_kept.any():
                 continue
-            row_keys, clusters = table.keys(subspace), [units.keys[group] for group in groups]
+            all_keys, owners = units.keys[is_kept], (is_maximal.cumsum() - 1)[groups[is_kept]]
             if self.min_density is None:
-                clusters = with_borders(table, subspace, clusters)
-            for keys in clusters:
+                all_keys, owners = with_borders(table, subspace, all_keys, owners)
+            places = places_in(all_keys, table.keys(subspace))
+            inside = np.flatnonzero(places >= 0)
+            for of_units, of_rows in zip(members(owners), members(owners[places[inside]])):
+                keys, rows = all_keys[of_units], inside[of_rows]
                 cells = np.column_stack(np.unravel_index(keys, shape))
-                rows = np.flatnonzero(np.isin(row_keys, keys))
-                boxes = minimal_cover(cells) + np.array([0, 1])
+                boxes = minimal_cover(keys, cells, shape) + np.array([0, 1])
                 ends = [self.edges_[column][boxes[:, i]] for i, column in enumerate(subspace)]
                 ranges = np.stack(ends, axis=1)
-                text = self._describe(subspace, ranges, names)
+                texts = [
+                    " and ".join(map(condition, subspace, *box))
+                    for box in boxes.swapaxes(1, 2).tolist()
+                ]
+                text = texts[0] if len(texts) == 1 else " or ".join(f"({box})" for box in texts)
                 yield SubspaceCluster(subspace, rows, cells, ranges, text)
-
-    def _describe(self, subspace: Subspace, ranges: Array, names: list[Any]) -> str:
-        def condition(column: int, low: float, high: float) -> str:
-            edges = self.edges_[column]
-            # Enough digits to tell the edges apart, however far they are from zero.
-            digits = 4 + int(np.log10(max(abs(edges).max() / (edges[1] - edges[0] or np.inf), 1)))
-            below = "<=" if high == edges[-1] else "<"
-            return f"{low:.{digits}g} <= {names[column]} {below} {high:.{digits}g}"
-
-        boxes = [" and ".join(condition(c, *ends) for c, ends in zip(subspace, b)) for b in ranges]
-        return boxes[0] if len(boxes) == 1 else " or ".join(f"({box})" for box in boxes)
 
     def _label_rows(self, clusters: list[SubspaceCluster], n: int) -> None:
         clusters.sort(key=lambda cluster: (-len(cluster.dimensions), -len(cluster.rows)))
@@ -172,3 +176,10 @@ class CLIQUE(Clusterer):
                 self.labels_[free] = len(labelled)
                 labelled.append(cluster)
         self.clusters_, self.n_clusters_ = labelled + others, len(labelled)
+
+
+def _condition(name: Any, edges: Array, first: int, stop: int) -> str:
+    # Enough digits to tell the edges apart, however far they are from zero.
+    digits = 4 + int(np.log10(max(abs(edges).max() / (edges[1] - edges[0] or np.inf), 1)))
+    below = "<=" if edges[stop] == edges[-1] else "<"
+    return f"{edges[first]:.{digits}g} <= {name} {below} {edges[stop]:.{digits}g}"
