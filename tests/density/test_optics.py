@@ -135,3 +135,12 @@ def test_real_places(places):
 def test_bad_settings_are_named(blobs, settings, words):
     with pytest.raises(ValueError, match=words):
         lw.OPTICS(**settings).fit(blobs(20))
+
+
+def test_automatic_steepness_gives_what_that_steepness_gives():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 2)) + 9 * np.arange(3).repeat(300)[:, None]
+    model = lw.OPTICS(min_samples=30, min_cluster_size=60, xi="auto").fit(X)
+    assert model.n_clusters_ == 3
+    given = lw.OPTICS(min_samples=30, min_cluster_size=60, xi=model.xi_).fit(X)
+    assert_array_equal(model.labels_, given.labels_)

@@ -7,18 +7,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
-
 from .._validate import is_sparse
-from ..density.optics import Ordering
-from ..density.valleys import xi_clusters
 from .job import Job
 
 _MOST_NEIGHBOURS = 100
 _MOST_GRID_COLUMNS, _MOST_CLIQUE_COLUMNS = 10, 200
-_NEARLY = 0.9
-_STEEPNESSES = 0.2, 0.1, 0.05, 0.03, 0.02, 0.01
 
 
 def dbscan_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,25 +19,9 @@ def dbscan_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, A
 
 
 def optics_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, Any]:
-    """Of the steepnesses whose valleys hold nearly the most rows, take that with most valleys."""
     root = math.sqrt(len(job))
     neighbours, least_size = _neighbours(root, len(job)), _neighbours(2 * root, len(job), math.inf)
-    settings = {"min_samples": neighbours, "min_cluster_size": model.min_cluster_size or least_size}
-    if own["xi"] is not None:
-        return settings
-    trial = clone(model).set_params(**settings).fit(job.data)
-    ordering = Ordering(
-        trial.ordering_, trial.core_distances_, trial.reachability_, trial.predecessor_
-    )
-
-    trials = []
-    for xi in _STEEPNESSES:
-        labels, _ = xi_clusters(ordering, xi, neighbours, settings["min_cluster_size"], True)
-        count = int(labels.max()) + 1
-        trials.append((count, xi, np.count_nonzero(labels >= 0) if count > 1 else 0))
-    enough = _NEARLY * max(held for _, _, held in trials)
-    _, xi, _ = max(trial for trial in trials if trial[2] >= enough)
-    return settings | {"xi": xi}
+    return {"min_samples": neighbours, "min_cluster_size": least_size, "xi": "auto"}
 
 
 def grid_settings(job: Job, model: Any, own: Mapping[str, Any]) -> dict[str, Any]:

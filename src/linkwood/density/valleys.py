@@ -12,6 +12,8 @@ from .._runtime.kernel import Array, kernel, struct
 from .optics import Ordering
 
 _DOWN, _UP = -1, 1
+_STEEPNESSES = 0.2, 0.1, 0.05, 0.03, 0.02, 0.01
+_NEARLY = 0.9
 
 
 @struct
@@ -72,6 +74,17 @@ def xi_clusters(
     labels = np.full(n, -1)
     _label_innermost(valleys, labels)
     return labels[place_of[:n]], valleys
+
+
+def automatic_xi(ordering: Ordering, min_samples: int, least_size: int, corrects: bool) -> float:
+    """Of the steepnesses whose valleys hold nearly the most rows, take that with most valleys."""
+    trials = []
+    for xi in _STEEPNESSES:
+        labels, _ = xi_clusters(ordering, xi, min_samples, least_size, corrects)
+        count = int(labels.max()) + 1
+        trials.append((count, xi, np.count_nonzero(labels >= 0) if count > 1 else 0))
+    enough = _NEARLY * max(held for _, _, held in trials)
+    return max(trial for trial in trials if trial[2] >= enough)[1]
 
 
 @kernel

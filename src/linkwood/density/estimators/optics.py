@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_memory
 from ..._runtime.run import Progress, Run
 from ..optics import Ordering, optics
 from ..spaces import FittedRows, fitted_space
-from ..valleys import xi_clusters
+from ..valleys import automatic_xi, xi_clusters
 from .base import METRIC_CONSTRAINTS, RADIUS, SEARCH_CONSTRAINTS, MetricClusterer
 
 _COUNT_OR_SHARE = [
@@ -36,8 +36,9 @@ class OPTICS(MetricClusterer):
     cluster_method : "xi" or "dbscan"
     eps : float or None
         The radius for the "dbscan" method; by default `max_eps`.
-    xi : float
-        The relative change in reachability that counts as steep.
+    xi : float or "auto"
+        The relative change in reachability that counts as steep. "auto" tries several, and of
+        those whose valleys hold nearly the most rows takes the one with most valleys.
     predecessor_correction : bool
     min_cluster_size : int, share or None
         For the "xi" method; by default `min_samples`.
@@ -52,6 +53,8 @@ class OPTICS(MetricClusterer):
     ordering_ : the rows in the order of their visits
     cluster_hierarchy_ : array of shape (clusters, 2)
         For the "xi" method, each cluster's first and last place in `ordering_`, inner ones first.
+    xi_ : float
+        For the "xi" method, the steepness that was used.
     n_clusters_ : int
     """
 
@@ -62,7 +65,7 @@ class OPTICS(MetricClusterer):
         "max_eps": [RADIUS],
         "cluster_method": [StrOptions({"xi", "dbscan"})],
         "eps": [RADIUS, None],
-        "xi": [Interval(Real, 0, 1, closed="both")],
+        "xi": [Interval(Real, 0, 1, closed="both"), StrOptions({"auto"})],
         "predecessor_correction": ["boolean"],
         "min_cluster_size": [*_COUNT_OR_SHARE, None],
         "memory": [str, HasMethods("cache"), None],
@@ -78,7 +81,7 @@ class OPTICS(MetricClusterer):
         metric_params: dict[str, Any] | None = None,
         cluster_method: str = "xi",
         eps: float | None = None,
-        xi: float = 0.05,
+        xi: float | str = 0.05,
         predecessor_correction: bool = True,
         min_cluster_size: float | None = None,
         algorithm: str = "auto",
@@ -129,15 +132,16 @@ class OPTICS(MetricClusterer):
                 stacklevel=2,
             )
         if self.cluster_method == "xi":
-            self.labels_, self.cluster_hierarchy_ = xi_clusters(
-                ordering, self.xi, min_samples, least_size, bool(self.predecessor_correction)
-            )
+            rule = min_samples, least_size, bool(self.predecessor_correction)
+            self.xi_ = automatic_xi(ordering, *rule) if self.xi == "auto" else float(self.xi)
+            self.labels_, self.cluster_hierarchy_ = xi_clusters(ordering, self.xi_, *rule)
             radii = np.minimum(cores, self.max_eps)
             self._fitted_rows = FittedRows(X, metric, options, self.labels_, radii=radii)
         else:
             from sklearn.cluster import cluster_optics_dbscan  # slow to import
 
-            self.__dict__.pop("cluster_hierarchy_", None)
+            for name in "cluster_hierarchy_", "xi_":
+                self.__dict__.pop(name, None)
             eps = min(eps, sys.float_info.max)  # an infinite reachability must lie beyond it
             self.labels_ = cluster_optics_dbscan(
                 reachability=ordering.reachability,
