@@ -25,7 +25,7 @@ def _patches(n: int) -> np.ndarray:
 
 
 def _flags(n: int, d: int) -> np.ndarray:
-    """Mostly zeros, so that a split at the median parts equal values."""
+    """Mostly zeros, so that most rows have equals and every median is tied."""
     return (np.random.default_rng(0).random((n, d)) < 0.1).astype(np.float64)
 
 

@@ -227,3 +227,23 @@ def test_rows_just_beyond_eps_do_not_hide_neighbours():
     labels, is_core = naive.dbscan(cdist(X, X), 1, 5)
     assert is_core.sum() == 2
     assert_array_equal(lw.DBSCAN(1).fit_predict(X), labels)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 8])
+@pytest.mark.parametrize("eps", [0.5, 1.1, 1.5, 2.1])
+@pytest.mark.parametrize("n", [1500, 3000])
+def test_binary_rows_in_the_tree_and_on_the_screen(n, eps, n_jobs):
+    X = (np.random.default_rng(n).random((n, 20)) < 0.15) * 1.0
+    for min_samples in (2, 12, 150):
+        model = lw.DBSCAN(eps, min_samples=min_samples, n_jobs=n_jobs).fit(X)
+        assert_array_equal(model.labels_, naive.dbscan(cdist(X, X), eps, min_samples)[0])
+
+
+@pytest.mark.parametrize("columns", [2, 12])
+def test_of_equally_near_core_rows_the_first_is_taken(columns):
+    rng = np.random.default_rng(0)
+    X, new = np.zeros((2, 1500, columns))
+    X[:, :2], new[:, :2] = rng.integers(4, size=(1500, 2)), rng.integers(7, size=(1500, 2)) / 2
+    model = lw.DBSCAN(0.8).fit(X)
+    assert model.n_clusters_ == 16
+    assert_array_equal(model.predict(new), model.labels_[cdist(new, X).argmin(axis=1)])

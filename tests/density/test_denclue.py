@@ -70,7 +70,7 @@ def test_equal_rows():
 def test_shared_trails_change_few_labels_and_do_not_depend_on_threads(blobs, monkeypatch):
     X = blobs(4000)
     alone = lw.DENCLUE(0.25).fit_predict(X)
-    monkeypatch.setattr(climbing, "_MOST_LONE_CLIMBS", 0)
+    monkeypatch.setattr(climbing, "_MOST_FINE_CLIMBS", 0)
     one, other = (lw.DENCLUE(0.25, n_jobs=n_jobs).fit_predict(X) for n_jobs in (1, 4))
     assert_array_equal(one, other)
     assert adjusted_rand_score(alone, one) > 0.998

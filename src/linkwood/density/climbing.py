@@ -1,14 +1,18 @@
 """A sum of Gaussian kernels over points, and DENCLUE 2.0's way up it."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime.kernel import Array, as_index, kernel, struct
+from .._runtime.kernel import Array, as_index, inline, kernel, struct, unsigned
 from .._runtime.lanes import (
     WIDTH,
+    Lanes,
     aligned_empty,
+    bits,
     load,
+    maximum,
     multiply_add,
     spread,
     store,
@@ -25,8 +29,10 @@ _LEAST_STEP = 1e-4  # in bandwidths
 _MOST_STEPS = 2000
 _STEPS_AT_ONCE = 2
 _PAIRS_AT_ONCE = 32  # of groups: their weights stay in the cache
-_MOST_LONE_CLIMBS = 10_000
-_CELLS_IN_A_BANDWIDTH = 32
+# Cells in a bandwidth, in which climbs meet. Fine ones mislead about one climb in a million.
+_FINE_CELLS, _COARSE_CELLS = 512, 32
+_MOST_FINE_CLIMBS = 10_000
+_LOWEST = -sys.float_info.max
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -52,15 +58,14 @@ class Landscape:
     def climb(self, starts: Array, sharing: bool) -> Climbs:
         """Move each start to the kernel-weighted mean of the sites, until it comes to rest.
 
-        With `sharing`, and many starts, a climb that meets the trail of a higher one follows it.
+        With `sharing`, a climb that meets the trail of a higher one follows it.
         """
         n, places = len(starts), starts.copy()
         heights, leader = np.empty(n), np.arange(n)
         moving = self._advance(places, np.arange(n), heights, 1)
         first_heights = heights.copy()
-        sharing = sharing and n > _MOST_LONE_CLIMBS
         trails = np.full((2 << n.bit_length() if sharing else 0, 2), -1)
-        per_cell = _CELLS_IN_A_BANDWIDTH / self.bandwidth
+        per_cell = (_FINE_CELLS if n <= _MOST_FINE_CLIMBS else _COARSE_CELLS) / self.bandwidth
         for _ in range(_MOST_STEPS // _STEPS_AT_ONCE):
             if len(moving) == 0:
                 break
@@ -75,9 +80,10 @@ class Landscape:
     def _advance(self, places: Array, climbers: Array, heights: Array, steps: int) -> Array:
         """Take some steps, note the heights before the last, and return who is still moving."""
         moving = np.empty(len(places), bool)
+        scales = 1 / self.bandwidth, self.bandwidth**-2 / 2 ** (_HALVINGS + 1)
 
         def advance(walk: Walk, some: Array) -> None:
-            mean = WeightedMean(self._limit, 1 / self.bandwidth, places, *_room(places.shape[1]))
+            mean = WeightedMean(self._limit, *scales, places, *_room(places.shape[1]))
             _step(mean, walk, some, steps, heights, moving)
 
         self.space.walk_from(advance, climbers, None)
@@ -100,36 +106,42 @@ def _room(columns: int) -> tuple[Array, Array]:
 class WeightedMean(NamedTuple):
     limit: float
     per_bandwidth: float
+    factor: float  # brings a squared distance to what `decay` takes
     places: Array
     weights: Array  # [group, lane]
     offset: Array  # the weighted sum of the offsets to the sites
 
     def weigh(self, walk: Walk, climber: int, pairs: Array) -> float:
         """Add the offsets to some pairs of groups, and return their weight."""
-        places, weights, factor = (
-            self.places,
-            self.weights,
-            self.per_bandwidth / 2 ** (_HALVINGS + 1),
-        )
-        sums, zero = spread(0.0, load(weights, 0, 0)), spread(0.0, load(weights, 0, 0))
-        for listed, first in enumerate(pairs):
+        places, weights, factor = self.places, self.weights, self.factor
+        sums = zero = spread(0.0, load(weights, 0, 0))
+        kept = 0
+        for first in pairs:
+            both = zero
             for half in range(2):
                 squares = walk.costs(places, climber, first + half)
-                terms = decay(squares * self.per_bandwidth * factor, _HALVINGS)
-                terms = where(squares < self.limit, terms, 0.0)
-                store(terms, weights, 2 * listed + half, 0)
-                sums += terms
+                terms = where(squares < self.limit, decay(squares * factor, _HALVINGS), 0.0)
+                store(terms, weights, 2 * kept + half, 0)
+                both += terms
+            pairs[unsigned(kept)] = first
+            kept += bits(both > 0.0) != 0
+            sums += both
         for column in range(places.shape[1]):
-            moment, here = zero, places[climber, column]
-            for listed, first in enumerate(pairs):
-                both = zero
-                for half in range(2):
-                    offsets = load(walk.tree.panels, first + half, column, 0) - here
-                    offsets = where(offsets == offsets, offsets, 0.0)  # NaN pads the last leaf
-                    both = multiply_add(load(weights, 2 * listed + half, 0), offsets, both)
-                moment = moment + both
-            self.offset[column] += total(moment)
+            even, odd, here = zero, zero, places[climber, column]
+            for place in range(kept):
+                first = pairs[unsigned(place)]
+                offsets = _offsets(walk.tree.panels, first, column, here)
+                even = multiply_add(load(weights, 2 * place, 0), offsets, even)
+                offsets = _offsets(walk.tree.panels, first + 1, column, here)
+                odd = multiply_add(load(weights, 2 * place + 1, 0), offsets, odd)
+            self.offset[column] += total(even + odd)
         return total(sums)
+
+
+@inline
+def _offsets(panels: Array, group: int, column: int, here: float) -> Lanes:
+    """The NaN that pads the last leaf becomes a number, which its weight of zero removes."""
+    return maximum(load(panels, group, column, 0) - here, _LOWEST)
 
 
 @kernel

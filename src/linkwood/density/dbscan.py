@@ -117,7 +117,7 @@ class EarliestCluster(NamedTuple):
     def bound(self, query: int) -> float:
         return self.limit
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
         return bits(low < self.found[unsigned(query)])
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:

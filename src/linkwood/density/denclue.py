@@ -84,7 +84,7 @@ class DENCLUE(Clusterer):
         rows = _complete_rows(X)
         with self._run() as run:
             distances = measure(rows, "euclidean", {}, run)
-            space = _euclidean_space(distances, distances.n, run)
+            space = _euclidean_space(distances, _tree_order(distances, distances.n, run), run)
             self.bandwidth_ = float(self.bandwidth or default_bandwidth(space))
             landscape = _landscape(space, self.bandwidth_)
             hills, ends, hill_of_end = _find_hills(landscape)
@@ -104,7 +104,7 @@ class DENCLUE(Clusterer):
         self.density_ = _times_exp(space.by_row(hills.heights), -unit)
         self.attractor_densities_ = _times_exp(hills.peaks, -unit)
         self.attractors_ = np.ldexp(hills.tops, -space.exponent)
-        self._rows = rows.copy()
+        self._rows, self._order = rows.copy(), space.row_of
         ends, labels = np.ldexp(ends, -space.exponent), self.attractor_labels_[hill_of_end]
         self._ends = FittedRows(ends, "euclidean", {}, labels, radii=self.bandwidth_)
         return self
@@ -115,7 +115,9 @@ class DENCLUE(Clusterer):
         rows = _complete_rows(self._new_input(X))
         with self._run() as run:
             distances, first = measure_across(rows, self._rows, "euclidean", {}, run)
-            space = _euclidean_space(distances, first, run)
+            if not hasattr(self, "_order"):  # a saved model does not hold it
+                self._order = _tree_order(distances, first, run)
+            space = _euclidean_space(distances, self._order, run)
             climbs = _landscape(space, self.bandwidth_).climb(space.points[first:], sharing=False)
             return self._ends.assign(np.ldexp(climbs.ends, -space.exponent), run)
 
@@ -141,13 +143,17 @@ def _complete_rows(X: Any) -> Array:
     return rows
 
 
-def _euclidean_space(distances: Distances, size: int, run: Run) -> PointSpace:
+def _tree_order(distances: Distances, size: int, run: Run) -> Array:
+    assert isinstance(distances, PointDistances)
+    return leaf_order(distances.points[:size], np.arange(size), run)
+
+
+def _euclidean_space(distances: Distances, order: Array, run: Run) -> PointSpace:
     assert isinstance(distances, PointDistances)
     if not isinstance(distances.formula, Euclidean):
         raise ValueError("the values range too widely for float64 to hold their squared distances")
     # The climbs walk the tree in any case, and take far longer than the other searches.
-    order = leaf_order(distances.points[:size], np.arange(size), run)
-    return PointSpace(distances, size, Layout(order, is_screened=False), run)
+    return PointSpace(distances, len(order), Layout(order, is_screened=False), run)
 
 
 def _landscape(space: PointSpace, bandwidth: float) -> Landscape:
@@ -162,7 +168,7 @@ def _find_hills(landscape: Landscape) -> tuple[Hills, Array, Array]:
     climbs = landscape.climb(space.points, sharing=True)
     descending = np.argsort(-climbs.peaks, kind="stable")
     ends = PointDistances(space.formula, climbs.ends[descending], space.exponent, Names())
-    among_ends = _euclidean_space(ends, ends.n, space.run)
+    among_ends = _euclidean_space(ends, _tree_order(ends, ends.n, space.run), space.run)
     ranks, limit = among_ends.row_of, among_ends.cost_through(_SAME_TOP * landscape.bandwidth)
     among_ends.set_marks(ranks)
     higher, _ = nearest_sites(among_ends, limit=limit, below=ranks, break_ties=False)

@@ -70,7 +70,7 @@ class GaussianSum(NamedTuple):
     def bound(self, query: int) -> float:
         return self.limit
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
         return ALL_LANES
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:

@@ -26,7 +26,7 @@ class Links(NamedTuple):
     def bound(self, query: int) -> float:
         return self.limit
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
         return bits((low < np.inf) & (low != self.known_root[unsigned(query)]))
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:

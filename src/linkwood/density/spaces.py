@@ -17,6 +17,7 @@ from ..neighbors.space import GraphSpace, Layouts, Space, space_of
 from ..neighbors.visitors import nearest_sites
 
 _ROUNDING = 1e-6  # of the largest distance: so far below zero still stands for zero
+_BY_WHOLE_COLUMNS = ("gower", "seuclidean", "mahalanobis", "precomputed")  # need every fitted row
 _NO_DISTANCE = "distances must be finite and not negative"
 
 
@@ -47,9 +48,14 @@ class FittedRows:
         anchors: Array | bool = True,
         radii: Array | float = np.inf,
     ) -> None:
-        self._rows = None if metric == "precomputed" else copy.deepcopy(data)
-        self._metric, self._options = metric, dict(options)
-        self._labels, self._anchors, self._radii = labels.copy(), anchors, np.array(radii)
+        radii, kept = np.array(radii), np.flatnonzero(np.broadcast_to(anchors, len(labels)))
+        if isinstance(data, np.ndarray) and metric not in _BY_WHOLE_COLUMNS and len(kept):
+            data, labels, anchors = data.take(kept, axis=0), labels[kept], True
+            radii = radii[kept] if radii.ndim else radii
+        else:
+            data, labels = None if metric == "precomputed" else copy.deepcopy(data), labels.copy()
+        self._rows, self._metric, self._options = data, metric, dict(options)
+        self._labels, self._anchors, self._radii = labels, anchors, radii
         self._layouts: Layouts = {}
 
     def assign(self, new_rows: Any, run: Run, names: Names | None = None) -> Array:

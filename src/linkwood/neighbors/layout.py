@@ -15,14 +15,14 @@ from . import screen
 from .finder import ALWAYS_TREE_COLUMNS, leaf_order
 from .kdtree import leaf_size_for
 
-_FEWEST_SITES = 2000  # fewer are screened in the time that the choice would take
-_MOST_ORDERED_COLUMNS = 64  # among so few sites
+_FEWEST_SITES = 2000  # fewer are searched in about the time that the choice would take
+_FEW_COLUMNS, _MANY_COLUMNS = 10, 64
 _PROBES = 12
-_LEAVES = 96
-_NEIGHBOURS = 4
+_LEAVES = 64
+_NEIGHBOURS = 2
 _LEAST_WINDOW, _WINDOWS = 128, 64
 # In processor cycles for each pair, as measured: so many, and so many more for each column.
-_IN_TREE, _CONFIRMED = (1.5, 0.4), (30.0, 0.3)
+_IN_TREE, _CONFIRMED = (0.6, 0.17), (30.0, 0.3)
 # A method that is given its radius meets each pair once on the screen, but walks the tree again.
 _GAIN_OF_ONE_PASS = 2.0
 
@@ -36,13 +36,13 @@ def lay_out(formula: Formula, points: Array, radius: float | None, run: Run) -> 
     """`radius` is the scaled distance that bounds every neighbourhood, if one does."""
     n, columns = points.shape
     can_screen = isinstance(formula, SUMS_OF_SQUARES) and n <= screen.MOST_SITES
-    if n < _FEWEST_SITES and columns > _MOST_ORDERED_COLUMNS:
+    if n < _FEWEST_SITES and columns > _MANY_COLUMNS:
         return Layout(None, can_screen)
     order = leaf_order(points, np.arange(n), run)
     if not can_screen or columns <= ALWAYS_TREE_COLUMNS:
         return Layout(order, False)
     if n < _FEWEST_SITES:
-        return Layout(order, True)
+        return Layout(order, columns > _FEW_COLUMNS)
     limit = None if radius is None else least_reaching(formula.finish, radius)
     return Layout(order, _screen_is_quicker(points, order, limit))
 
@@ -50,9 +50,16 @@ def lay_out(formula: Formula, points: Array, radius: float | None, run: Run) -> 
 def _screen_is_quicker(points: Array, order: Array, limit: float | None) -> bool:
     (n, columns), size = points.shape, leaf_size_for(points.shape[1])
     places = (2 * np.arange(_PROBES) + 1) * n // (2 * _PROBES)
-    probes = points[order[places], None]
-    reach = np.array([_reach_at(points, order, place) for place in places])[:, None]
-    reach = reach if limit is None else np.minimum(reach, limit)
+    half = max(_LEAST_WINDOW, n // _WINDOWS) // 2
+    # The rows beside a probe in the order show roughly how far its few nearest are.
+    probes, beside = points[order[places], None], order[places[:, None] + np.arange(-half, half)]
+    reach = np.partition(_squares(points[beside] - probes), _NEIGHBOURS)[:, _NEIGHBOURS, None]
+    effort = np.dot(_IN_TREE, (1, columns))
+    if limit is not None:
+        # A crowded row stops counting early, and passes over the boxes of its own cluster. In many
+        # columns the boxes of the other clusters are near too.
+        relief = np.where(reach < limit, min(columns / _MANY_COLUMNS, 1) ** 2, 1)
+        reach, effort = np.full_like(reach, limit), effort * _GAIN_OF_ONE_PASS * relief
     leaves = order[: n - n % size].reshape(-1, size)
     leaves = points[leaves[:: len(leaves) // _LEAVES + 1].T]  # [place, leaf, column]
     floors = _squares(np.clip(probes, leaves.min(axis=0), leaves.max(axis=0)) - probes)
@@ -61,15 +68,7 @@ def _screen_is_quicker(points: Array, order: Array, limit: float | None) -> bool
     beyond = _squares(leaves[0] - probes) - reach
     passed = np.mean((beyond > 0) & (beyond < blur))
     on_screen = screen.work_per_pair(points) / 64 + passed * np.dot(_CONFIRMED, (1, columns))
-    in_tree = np.mean(floors < reach) * np.dot(_IN_TREE, (1, columns))
-    return bool(on_screen < in_tree * (1 if limit is None else _GAIN_OF_ONE_PASS))
-
-
-def _reach_at(points: Array, order: Array, place: int) -> float:
-    """Return roughly the cost of a row's few nearest, from the rows beside it in the order."""
-    half = max(_LEAST_WINDOW, len(order) // _WINDOWS) // 2
-    costs = _squares(points[order[place - half : place + half]] - points[order[place]])
-    return float(np.partition(costs, _NEIGHBOURS)[_NEIGHBOURS])
+    return bool(on_screen < np.mean(effort * (floors < reach)))
 
 
 def _squares(gaps: Array) -> Array:

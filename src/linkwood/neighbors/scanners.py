@@ -15,6 +15,7 @@ from .._runtime.lanes import (
     bits,
     load,
     lowest_bit,
+    spread,
     where,
 )
 from ..distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs
@@ -35,8 +36,9 @@ class Visitor(Protocol):
     def bound(self, query: int) -> float:
         """Return the cost from which on no site matters. At zero the query is finished."""
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
-        """Return, as bits, the lanes in which a mark from `low` to `high` may matter."""
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
+        """Return, as bits, the lanes that may matter: their costs are `floors` or more, and their
+        marks range from `low` to `high`."""
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:
         """See the WIDTH sites from `first` on. Those in `near` are wanted and within the bound;
@@ -48,7 +50,7 @@ def _show(visitor: Visitor, query: int, marks: Array, first: int, costs: Lanes) 
     within = costs < visitor.bound(query)
     if bits(within):
         mark = load(marks, first)
-        near = bits(within) & visitor.wants(query, mark, mark) & bits(mark == mark)
+        near = bits(within) & visitor.wants(query, costs, mark, mark) & bits(mark == mark)
         if near:
             visitor.take(query, first, where(within & (mark == mark), costs, np.inf), near)
 
@@ -81,7 +83,7 @@ class TreeGuide(NamedTuple):
         self, walk: Walk, query: int, node: int, group: int, floors: Lanes, near: int
     ) -> int:
         low, high = walk.mark_range(group)
-        return near & self.visitor.wants(query, low, high)
+        return near & self.visitor.wants(query, floors, low, high)
 
     def enter_leaf(self, walk: Walk, query: int, leaf: int) -> None:
         groups = walk.tree.leaf_size // WIDTH
@@ -169,7 +171,8 @@ class ScreenScanner(NamedTuple):
         while passed and bound > 0.0:
             offset = lowest_bit(passed) & -WIDTH
             marks = load(self.marks, at + offset)
-            near = passed >> offset & bits(marks == marks) & visitor.wants(query, marks, marks)
+            wanted = visitor.wants(query, spread(0.0, marks), marks, marks) & bits(marks == marks)
+            near = passed >> offset & wanted
             if not near:
                 passed &= -1 << offset + WIDTH
                 continue

@@ -75,10 +75,10 @@ class Space:
         With `pairs_only`, the sites from the query on may be left out, and costs may be rounded.
         """
         queries = np.arange(self.size) if queries is None else queries
-        self.scanner(pairs_only)  # whatever the threads share is built here, once
+        first = self.scanner(pairs_only)  # whatever the threads share is built here, once
 
         def scan(start: int, stop: int) -> None:
-            _scan(self.scanner(pairs_only), visitor, queries[start:stop])
+            _scan(self.scanner(pairs_only) if start else first, visitor, queries[start:stop])
 
         self.run.map(scan, self.tasks(len(queries)), stage)
 

@@ -25,7 +25,7 @@ class WeightWithin(NamedTuple):
     def bound(self, query: int) -> float:
         return self.limit if self.sums[unsigned(query)] < self.enough else 0.0
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
         return ALL_LANES
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:
@@ -56,7 +56,7 @@ class KthNearest(NamedTuple):
     def bound(self, query: int) -> float:
         return self.bounds[unsigned(query)]
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
         return ALL_LANES
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:
@@ -106,27 +106,28 @@ class Nearest(NamedTuple):
     shunned: Array
     bounds: Array
     costs: Array
+    best_marks: Array
     sites: Array
 
     def bound(self, query: int) -> float:
         return self.bounds[unsigned(query)]
 
-    def wants(self, query: int, low: Lanes, high: Lanes) -> int:
-        shunned = self.shunned[unsigned(query)]
-        return bits((low < self.ceilings[unsigned(query)]) & ((low != shunned) | (high != shunned)))
+    def wants(self, query: int, floors: Lanes, low: Lanes, high: Lanes) -> int:
+        at = unsigned(query)
+        may_win = (floors < self.costs[at]) | (low < self.best_marks[at])  # spares a tied crowd
+        is_other = (low != self.shunned[at]) | (high != self.shunned[at])
+        return bits(may_win & is_other & (low < self.ceilings[at]))
 
     def take(self, query: int, first: int, costs: Lanes, near: int) -> None:
-        best, least = self.sites[query], self.costs[query]
+        best, least, best_mark = self.sites[query], self.costs[query], self.best_marks[query]
         while near:
             cost, site = lane(costs, lowest_bit(near)), first + lowest_bit(near)
             near &= near - 1
-            if cost < least or (cost == least and self.marks[site] < self.marks[best]):
-                best, least = site, cost
-        self.sites[query], self.costs[query] = best, least
+            if cost < least or (cost == least and self.marks[site] < best_mark):
+                best, least, best_mark = site, cost, self.marks[site]
+        self.sites[query], self.costs[query], self.best_marks[query] = best, least, best_mark
         bound = _just_above(least) if self.breaks_ties else least
         self.bounds[query] = min(self.bounds[query], bound)
-        if least == 0.0:  # only a lower mark can win now, which spares a crowd of equal rows
-            self.ceilings[query] = self.marks[best]
 
 
 def nearest_sites(
@@ -140,14 +141,13 @@ def nearest_sites(
     """Return each query's nearest site that costs less than `limit`, or -1, and its distance.
 
     Only marks that are `below` one value and `other_than` another count. These two and the results
-    are indexed as `space.row_of` is. With `break_ties` the lowest mark wins a tie, which takes a
-    look at every site in it.
+    are indexed as `space.row_of` is. With `break_ties` the lowest mark wins a tie.
     """
     n = len(space.row_of)
-    ceilings, shunned, bounds, costs = (
-        np.full(n, values, np.float64) for values in (below, other_than, limit, np.inf)
+    ceilings, shunned, bounds, costs, best_marks = (
+        np.full(n, values, np.float64) for values in (below, other_than, limit, np.inf, np.inf)
     )
     sites = np.full(n, -1)
-    visitor = Nearest(break_ties, space.marks, ceilings, shunned, bounds, costs, sites)
+    visitor = Nearest(break_ties, space.marks, ceilings, shunned, bounds, costs, best_marks, sites)
     space.sweep(visitor, queries, _STAGE)
     return sites, space.to_distances(costs)

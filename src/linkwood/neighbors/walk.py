@@ -112,6 +112,7 @@ class Walk(NamedTuple):
                 node = tree.level_start[unsigned(level)] * WIDTH + index
                 near = guide.choose(self, query, node, group, floor, near)
             last = near & bits(floor == least(floor))  # the last pushed is the first entered
+            last &= -last
             near ^= last
             while near or last:
                 if not near:
@@ -133,19 +134,25 @@ class LeafLister(NamedTuple):
     def choose(
         self, walk: Walk, query: int, node: int, group: int, floors: Lanes, near: int
     ) -> int:
-        return near
+        if group >= walk.tree.level_start[1]:
+            return near
+        groups, count = walk.tree.leaf_size // WIDTH, walk.listed[-1]
+        while near:
+            first = (group * WIDTH + lowest_bit(near)) * groups
+            near &= near - 1
+            # A leaf has two groups or four, and a spare entry is soon written over.
+            walk.listed[unsigned(count)], walk.listed[unsigned(count + 1)] = first, first + 2
+            count += groups // 2
+        walk.listed[-1] = count
+        return 0
 
     def enter_leaf(self, walk: Walk, query: int, leaf: int) -> None:
-        groups, count = walk.tree.leaf_size // WIDTH, walk.listed[-1]
-        for group in range(leaf * groups, (leaf + 1) * groups, 2):
-            walk.listed[unsigned(count)] = group
-            count += 1
-        walk.listed[-1] = count
+        """Leaves are listed when they are chosen, which spares them the stack."""
 
 
 def new_walk(tree: KdTree, formula: Formula) -> Walk:
     depth, columns = WIDTH * len(tree.level_start), tree.panels.shape[1] - 1
-    stack, listed = np.empty(depth, np.int64), np.empty(len(tree.panels) // 2 + 1, np.int64)
+    stack, listed = np.empty(depth, np.int64), np.empty(len(tree.panels) // 2 + 2, np.int64)
     return Walk(tree, formula, np.empty((2, columns)), stack, np.empty(depth), listed)
 
 
