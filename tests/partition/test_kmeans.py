@@ -16,17 +16,21 @@ from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
 import linkwood as lw
-from linkwood.partition.means import scanning
+from linkwood.partition.means import lloyd, scanning
 from linkwood.partition.means.points import Points
 from linkwood.partition.means.seeding import inside_bounds
 
 FORMS = [np.asarray, sparse.csr_array]
 
 
-@pytest.fixture(params=["as a small table", "as a large one"])
+@pytest.fixture(params=["as a small table", "in several spans", "as a large one"])
 def either_search(request, monkeypatch):
+    if request.param == "in several spans":
+        monkeypatch.setattr(scanning, "_MOST_WORK", 100_000)
+        monkeypatch.setattr(scanning, "_FEW_CENTRES", 1000)
     if request.param == "as a large one":
-        monkeypatch.setattr(scanning, "_MOST_WORK", 0)
+        monkeypatch.setattr(lloyd, "scanning_work", lambda points, k: np.inf)
+        monkeypatch.setattr(lloyd, "suits_scanning", lambda points, k, run: False)
 
 
 def blobs(n, d, seed=0, spread=4.0):
@@ -371,6 +375,13 @@ def test_several_starts_from_one_array_warn():
 def test_bad_settings(options, message):
     with pytest.raises(ValueError, match=message):
         lw.KMeans(**{"n_clusters": 2, **options}).fit([[0, 0], [1, 0], [5, 5], [6, 5]])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_first_of_equal_centres_takes_their_rows(form):
+    model = lw.KMeans(2).fit(column([0, 1]))
+    model.cluster_centers_ = column([5, -5, 5, 0, -5, 0])
+    assert_array_equal(model.predict(form(column([4, -9, 1, 2.5, 1e60]))), [0, 1, 3, 0, 0])
 
 
 def test_assigned_centres_are_used_and_checked():

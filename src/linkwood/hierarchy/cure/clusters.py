@@ -8,17 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.kernel import Array, inline, kernel, struct, unsigned
+from ..._runtime.kernel import Array, kernel, struct
 from ..._runtime.lanes import (
-    WIDTH,
     Lanes,
     load,
     maximum,
-    spread,
     sqrt,
-    total,
 )
 from ...distance.formulas import SquaredEuclidean
+from ...partition.means.rows import squared_gap
 
 ROUNDING = 1e-9  # far above the relative error of a distance
 
@@ -43,21 +41,6 @@ class Clusters(NamedTuple):
 
     def take(self, chosen: Array) -> "Clusters":
         return Clusters(*(field[chosen] for field in self))
-
-
-@inline
-def squared_gap(a: Array, b: Array) -> float:
-    square, whole = 0.0, len(a) // WIDTH * WIDTH
-    if whole:
-        squares = spread(0.0, load(a, 0))
-        for column in range(0, whole, WIDTH):
-            gaps = load(a, column) - load(b, column)
-            squares += gaps * gaps
-        square = total(squares)
-    for column in range(whole, len(a)):
-        gap = a[unsigned(column)] - b[unsigned(column)]
-        square += gap * gap
-    return square
 
 
 @struct

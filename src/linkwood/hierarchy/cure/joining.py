@@ -19,7 +19,8 @@ from ..._runtime.lanes import (
     store,
 )
 from ...distance.formulas import SquaredEuclidean
-from .clusters import ROUNDING, Clusters, RepresentedSites, Sample, squared_gap
+from ...partition.means.rows import squared_gap
+from .clusters import ROUNDING, Clusters, RepresentedSites, Sample
 
 _LAST_BIT = 2.0**-52
 

@@ -35,8 +35,9 @@ from ..._validate import read_only
 from ...distance.filling import fill_matrix
 from ...distance.formulas import SquaredEuclidean
 from ...distance.pairs import point_pairs
+from ...partition.means.rows import squared_gap
 from ..engines.queue import Queue
-from .clusters import Clusters, Sample, cluster_of_rows, squared_gap
+from .clusters import Clusters, Sample, cluster_of_rows
 from .joining import move_mean, place_representatives
 
 _ROUNDING = 2.0**-20  # covers the few float32 operations on a value

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..._runtime.kernel import Array, kernel
-from ..._runtime.lanes import WIDTH, load, multiply_add, spread, total
+from ..._runtime.lanes import WIDTH
+from .rows import squared_gap
 
 _MOST_COLUMNS = 256
 
@@ -46,10 +47,7 @@ def _grow_group(places: Array, outlying: Array, left: Array, size: int, summed: 
         left[count], left[chosen] = left[chosen], left[count]
         chosen = count + 1
         for position in range(count + 1, len(left)):
-            squares = spread(0.0, load(places, 0, 0))
-            for column in range(0, places.shape[1], WIDTH):
-                gap = load(places, left[position], column) - load(places, left[count], column)
-                squares = multiply_add(gap, gap, squares)
-            summed[left[position]] += np.sqrt(total(squares))
+            square = squared_gap(places[left[position]], places[left[count]])
+            summed[left[position]] += np.sqrt(square)
             if summed[left[position]] < summed[left[chosen]]:
                 chosen = position

@@ -12,11 +12,12 @@ from .iteration import Iterations, Outlier, Settings, State
 from .nearest import Nearest
 from .points import Points
 from .rows import Centres
-from .scanning import Scanning, suits_scanning
+from .scanning import Scanning, scanning_work, suits_scanning
 from .screen import compacted
 from .sums import Means, move_to_means
 
 Search: TypeAlias = Nearest | Filtering | Scanning
+_LEAST_WORK = 2_000_000  # that repays building boxes
 
 
 class Lloyd(Iterations):
@@ -26,11 +27,11 @@ class Lloyd(Iterations):
         super().__init__(settings)
         self._points, self._run = points, run
         self._search: Callable[[Array], Search]
-        if suits_scanning(points, k):
-            self._search = lambda centres: Scanning(points, len(centres), run)
-        elif _suits_filtering(points, k, settings):
+        if _suits_filtering(points, k, settings):
             boxes = build_boxes(points.matrix, run)
             self._search = lambda centres: Filtering(boxes, run)
+        elif suits_scanning(points, k, run):
+            self._search = lambda centres: Scanning(points, len(centres), run)
         else:
             screen = compacted(points.screen, run)
             self._search = lambda centres: Nearest(points, screen, centres, run)
@@ -41,7 +42,7 @@ class Lloyd(Iterations):
 
 def _suits_filtering(points: Points, k: int, settings: Settings) -> bool:
     """Say whether boxes will repay their building. Either search gives the same labels."""
-    if points.sparse or points.columns > MOST_COLUMNS:
+    if points.sparse or points.columns > MOST_COLUMNS or scanning_work(points, k) <= _LEAST_WORK:
         return False
     mostly_inside = points.n >= 4 * 16 ** (points.columns - 1) * k
     return mostly_inside and (points.n <= 30_000 or min(k, settings.max_iter) >= 12)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..._runtime.kernel import Array, as_index, inline, kernel, struct
-from ..._runtime.lanes import multiply_add, prefetch
+from ..._runtime.lanes import WIDTH, load, multiply_add, prefetch, spread, total
+from .reading import widened
 
 # An index of this type is not tested for counting from the end.
 unsigned: Any = np.uint32
@@ -46,6 +47,22 @@ def add_product(sums: Array, errors: Array, column: int, weight: float, value: f
     sums[column], errors[column] = add_exactly(sums[column], error, product)
 
 
+@inline
+def squared_gap(a: Array, b: Array) -> float:
+    """Return the squared distance between two vectors, of which the first may be float32."""
+    square, whole = 0.0, len(a) & -WIDTH
+    if whole:
+        squares = spread(0.0, load(b, 0))
+        for column in range(0, whole, WIDTH):
+            gaps = widened(a, column, squares) - load(b, column)
+            squares += gaps * gaps
+        square = total(squares)
+    for column in range(whole, len(a)):
+        gap = a[unsigned(column)] - b[unsigned(column)]
+        square += gap * gap
+    return square
+
+
 @struct
 class DenseRows(NamedTuple):
     values: Array  # float32 or float64
@@ -58,17 +75,7 @@ class DenseRows(NamedTuple):
         prefetch(self.values, row, last)
 
     def squared_distance(self, row: int, centres: Centres, centre: int) -> float:
-        x, c = self.values[row], centres.values[centre]
-        # Four sums, so that no addition waits for the one before.
-        s0 = s1 = s2 = s3 = 0.0
-        for quad in range(len(x) // 4):
-            at = 4 * quad
-            g0, g1 = x[at] - c[at], x[at + 1] - c[at + 1]
-            g2, g3 = x[at + 2] - c[at + 2], x[at + 3] - c[at + 3]
-            s0, s1, s2, s3 = s0 + g0 * g0, s1 + g1 * g1, s2 + g2 * g2, s3 + g3 * g3
-        for at in range(len(x) // 4 * 4, len(x)):
-            s0 += (x[at] - c[at]) * (x[at] - c[at])
-        return (s0 + s1) + (s2 + s3)
+        return squared_gap(self.values[row], centres.values[centre])
 
     def add_to(self, row: int, weight: float, sums: Array, errors: Array) -> None:
         for column in range(self.values.shape[1]):

@@ -9,9 +9,11 @@ estimate is off by at most (m + 5) u (|x| + |c|)^2. As |c| <= |x| + sqrt(D), tha
 import math
 from typing import NamedTuple, Protocol
 
+import numba
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 
-from ..._runtime.kernel import Array, inline, kernel, struct
+from ..._runtime.kernel import Array, inline, kernel, struct, unsigned
 from ..._runtime.lanes import (
     WIDTH32,
     Lanes,
@@ -28,8 +30,8 @@ from ..._runtime.lanes import (
 )
 from ..._runtime.run import Run, spans_by_work
 from ..._validate import read_only
+from .reading import COLUMNS_AT_ONCE, transpose_columns
 from .rows import CsrRows, DenseRows, Rows
-from .transpose import COLUMNS_AT_ONCE, transpose_columns
 
 BATCH = WIDTH32
 ALL_LANES = (1 << BATCH) - 1
@@ -38,6 +40,9 @@ _WIDE = 32  # columns
 _TRUSTED = 2.0**90  # below this, no square has overflowed or been clamped
 _FARTHEST = 2.0**50  # centres are clamped to this, which brings them no farther from trusted rows
 _UNDERFLOW = 2.0**-100
+# Centres whose sums stay in registers. Eight keep AVX-512 busy, and would overflow AVX2's.
+_AT_ONCE = 8 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 4
+_Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 class Probes(NamedTuple):
@@ -107,19 +112,43 @@ class DenseScreen(NamedTuple):
     ) -> None:
         factors, norms = probes
         like = load(panel, 0, 0)
-        for step in range((stop - start + 3) >> 2):
-            quad = (start >> 2) + step
-            four, first = factors[quad], norms[4 * quad :]
-            s0, s1 = spread(first[0], like), spread(first[1], like)
-            s2, s3 = spread(first[2], like), spread(first[3], like)
-            for column in range(len(four)):
+        for first in range(start, stop, _AT_ONCE):
+            some, own = factors[unsigned(first) // unsigned(_AT_ONCE)], norms[first:]
+            front = back = _four_norms(own, 0, like)
+            if _AT_ONCE == 8:
+                back = _four_norms(own, 4, like)
+            for column in range(len(some)):
                 x = load(panel, column + 1, 0)
-                s0, s1 = multiply_add(x, four[column, 0], s0), multiply_add(x, four[column, 1], s1)
-                s2, s3 = multiply_add(x, four[column, 2], s2), multiply_add(x, four[column, 3], s3)
-            store(s0, tile, 4 * step, 0)
-            store(s1, tile, 4 * step + 1, 0)
-            store(s2, tile, 4 * step + 2, 0)
-            store(s3, tile, 4 * step + 3, 0)
+                front = _add_four(front, x, some, column, 0)
+                if _AT_ONCE == 8:
+                    back = _add_four(back, x, some, column, 4)
+            _store_four(front, tile, first - start)
+            if _AT_ONCE == 8:
+                _store_four(back, tile, first - start + 4)
+
+
+@inline
+def _four_norms(norms: Array, at: int, like: Lanes) -> _Four:
+    a, b, c, d = norms[at], norms[at + 1], norms[at + 2], norms[at + 3]
+    return spread(a, like), spread(b, like), spread(c, like), spread(d, like)
+
+
+@inline
+def _add_four(sums: _Four, x: Lanes, factors: Array, column: int, at: int) -> _Four:
+    return (
+        multiply_add(x, factors[column, at], sums[0]),
+        multiply_add(x, factors[column, at + 1], sums[1]),
+        multiply_add(x, factors[column, at + 2], sums[2]),
+        multiply_add(x, factors[column, at + 3], sums[3]),
+    )
+
+
+@inline
+def _store_four(sums: _Four, tile: Array, at: int) -> None:
+    store(sums[0], tile, at, 0)
+    store(sums[1], tile, at + 1, 0)
+    store(sums[2], tile, at + 2, 0)
+    store(sums[3], tile, at + 3, 0)
 
 
 @struct
@@ -227,15 +256,20 @@ def error_of(estimate: Lanes, norm: Lanes, slack: float) -> Lanes:
 
 
 @inline
-def distance_at_least(score: Lanes, norm: Lanes, slack: float) -> Lanes:
+def square_at_least(score: Lanes, norm: Lanes, slack: float) -> Lanes:
     estimate = minimum(score + norm, _TRUSTED / 2)
-    return sqrt(maximum(estimate - error_of(estimate, norm, slack), 0.0))
+    return estimate - error_of(estimate, norm, slack)
 
 
 @inline
-def distance_at_most(score: Lanes, norm: Lanes, slack: float) -> Lanes:
+def square_at_most(score: Lanes, norm: Lanes, slack: float) -> Lanes:
     """It may be NaN, which no bound is above."""
-    return sqrt(score + norm + error_of(score + norm, norm, slack))
+    return score + norm + error_of(score + norm, norm, slack)
+
+
+@inline
+def distance_at_least(score: Lanes, norm: Lanes, slack: float) -> Lanes:
+    return sqrt(maximum(square_at_least(score, norm, slack), 0.0))
 
 
 @inline
@@ -266,8 +300,8 @@ class Prober:
     """Turns centres into probes, again and again, in the slots that `centre_at` gives them."""
 
     def __init__(self, screen: Screen, centre_at: Array) -> None:
-        lanes, columns = WIDTH32 if isinstance(screen, SparseScreen) else 4, len(screen.origin)
-        packs = -(-len(centre_at) // lanes)
+        lanes = WIDTH32 if isinstance(screen, SparseScreen) else _AT_ONCE
+        packs, columns = -(-len(centre_at) // lanes), len(screen.origin)
         self.slots = packs * lanes
         self.probes = Probes(aligned(packs, columns, lanes), np.zeros(self.slots, np.float32))
         shared = centre_at, screen.origin, screen.scale, self.probes

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime.kernel import Array, inline, kernel
-from ..._runtime.lanes import bits, load, lowest_bit, maximum, minimum, spread, store, where
+from ..._runtime.lanes import bits, load, lowest_bit, maximum, minimum, spread, sqrt, store, where
 from .bounds import BLOCK, BLOCK_BITS, Bounds, Groups, Travel, relabel
 from .rows import unsigned
-from .screen import BATCH, Probes, Screen, distance_at_least, distance_at_most, two_least
+from .screen import BATCH, Probes, Screen, distance_at_least, square_at_most, two_least
 
 # Beyond this share of marks, measuring all rows in order is quicker than gathering some.
 _MOST_MARKED = 0.55
@@ -238,7 +238,7 @@ def _conclude(
     changes = undecided = 0
     for first in range(0, count, BATCH):
         norm, sibling = load(found.norm, first), load(found.sibling, first)
-        reach = distance_at_most(load(found.best, first), norm, slack)
+        reach = sqrt(square_at_most(load(found.best, first), norm, slack))
         runner_up = distance_at_least(minimum(sibling, load(found.rival, first)), norm, slack)
         clear = bits(runner_up > reach)
         store(reach, tile, 0, 0)

@@ -120,6 +120,9 @@ class _Cover:
 
     def best_of(self, candidates: Centres) -> int:
         screen, count = self._points.screen, len(candidates.values)
+        if not self._span_costs.any():  # every row is on a centre, so none has anything to gain
+            self._closest.nearer[0] = 0
+            return 0
         probes = self._prober.fill(candidates.values, self._run)
         shared = screen, self._panels, self._packed, probes, self._closest, self._points.n
         own = zip(self._batches, self._tiles, self._spans)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._runtime.kernel import Array, inline, kernel, unsigned
 from ..._runtime.lanes import WIDTH, load, spread, total
+from .rows import squared_gap
 
 _MOST_ITERATIONS = 300
 
@@ -73,23 +74,20 @@ def _centre(rows: Array, centred: Array, mean: Array) -> float:
     for row in range(len(rows)):
         for column in range(len(mean)):
             centred[row, column] -= mean[column] * share
-        squares += _sum_over(centred[row], centred[row], False)
+        squares += _dot(centred[row], centred[row])
     return squares
 
 
 @inline
-def _sum_over(a: Array, b: Array, of_gaps: bool) -> float:
-    """Sum the squared gaps between two vectors, or else their products."""
+def _dot(a: Array, b: Array) -> float:
     result, in_lanes = 0.0, len(a) // WIDTH * WIDTH
     if in_lanes:
         sums = spread(0.0, load(a, 0))
         for column in range(0, in_lanes, WIDTH):
-            xs, ys = load(a, column), load(b, column)
-            sums += (xs - ys) * (xs - ys) if of_gaps else xs * ys
+            sums += load(a, column) * load(b, column)
         result = total(sums)
     for column in range(in_lanes, len(a)):
-        x, y = a[unsigned(column)], b[unsigned(column)]
-        result += (x - y) * (x - y) if of_gaps else x * y
+        result += a[unsigned(column)] * b[unsigned(column)]
     return result
 
 
@@ -99,7 +97,7 @@ def _seed(rows: Array, draws: Array, costs: Array, centres: Array) -> None:
     first = second = int(draws[0] * len(rows))
     left = 0.0
     for row in range(len(rows)):
-        costs[row] = _sum_over(rows[row], rows[first], True)
+        costs[row] = squared_gap(rows[row], rows[first])
         left += costs[row]
     left *= draws[1]
     for row in range(len(rows)):
@@ -130,7 +128,7 @@ def _two_means(rows: Array, vectors: Array, goes_right: Array) -> float:
             normal[column] = right[column] - left[column]
             plane += 0.5 * normal[column] * (right[column] + left[column])
         for row in range(len(rows)):
-            along = _sum_over(rows[row], normal, False)
+            along = _dot(rows[row], normal)
             if (along > plane) != goes_right[row]:
                 goes_right[row], sign = along > plane, 1 if along > plane else -1
                 count, changes = count + sign, changes + 1

@@ -1,7 +1,4 @@
-"""Turn a few columns of 16 scattered rows into float32 lanes, in registers.
-
-Cell by cell, this would take as long as measuring the rows against 16 centres.
-"""
+"""Read rows of either type of float into lanes of one type, in registers."""
 
 from typing import Any
 
@@ -11,10 +8,30 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
 from ..._runtime.kernel import Array
-from ..._runtime.lanes import WIDTH32
+from ..._runtime.lanes import WIDTH, WIDTH32, Lanes
 
 COLUMNS_AT_ONCE = 4
 _FLOAT32 = ir.FloatType()
+
+
+def widened(values: Array, at: int, like: Lanes) -> Lanes:
+    """Read float64 lanes, such as `like`, from a vector."""
+    return values[at : at + WIDTH].astype(np.float64)
+
+
+@type_callable(widened)
+def _type_widened(context: Any) -> Any:
+    return lambda values, at, like: like
+
+
+@lower_builtin(widened, types.VarArg(types.Any))
+def _lower_widened(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, wide = signature.args[0], arguments[2].type
+    array = context.make_array(kind)(context, builder, arguments[0])
+    pointer = cgutils.get_item_pointer(context, builder, kind, array, [arguments[1]])
+    own = ir.VectorType(context.get_value_type(kind.dtype), WIDTH)
+    read = builder.load(builder.bitcast(pointer, own.as_pointer()), align=1)
+    return read if own == wide else builder.fpext(read, wide)
 
 
 def transpose_columns(
@@ -22,7 +39,8 @@ def transpose_columns(
 ) -> None:
     """Set panel[c, lane] to (values[batch[lane], c] - origin[c]) * scale, for four columns c.
 
-    The arithmetic is in the type of `values`.
+    The arithmetic is in the type of `values`. Cell by cell, this would take as long as measuring
+    the rows against 16 centres.
     """
     columns = slice(column, column + COLUMNS_AT_ONCE)
     with np.errstate(all="ignore"):
