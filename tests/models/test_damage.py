@@ -7,7 +7,8 @@ import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from fuzzing import fuzz
+from hypothesis import given
 from hypothesis import strategies as st
 from saved_models import FORMAT_1, FORMS, NEW, examples
 
@@ -16,13 +17,6 @@ from linkwood.models.archive import read_archive, write_archive
 from linkwood.tables import limits
 
 FORM_OF = {name: form for name, (_, form) in examples().items()}
-fuzz = settings(
-    max_examples=150,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
 VALUES = [None, True, -1, 0, 1, 3, 10**12, 1e308, "", "x", "precomputed", "gower", [], [0], {}]
 CHANGES = [
     lambda array: array[:-1],

@@ -10,7 +10,8 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 import xlwt
-from hypothesis import HealthCheck, given, settings
+from fuzzing import fuzz
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -19,13 +20,6 @@ import linkwood as lw
 from linkwood.tables import limits
 
 FRAME = pd.DataFrame({"姓名": ["007", "b", "c"], "x": [1.5, 2, -3], "y": [4, 50, 6]})
-fuzz = settings(
-    max_examples=150,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
 
 
 def written(write):

@@ -76,7 +76,9 @@ class Model:
         `missing="mean"` or `"median"` fills empty cells from the fitted rows, however the model
         was fitted. `far` is NA throughout if `reach_` is None.
         """
-        rows = self._through_steps(self.preparation.transform(X, self.policy_for(missing)))
+        rows = through_steps(
+            self.clusterer, self.preparation.transform(X, self.policy_for(missing))
+        )
         clusterer = copy.copy(self._last_step)
         clusterer.n_jobs = n_jobs or clusterer.n_jobs
         clusterer.max_memory = max_memory or getattr(clusterer, "max_memory", None)
@@ -124,20 +126,27 @@ class Model:
     def _last_step(self) -> Any:
         return self.clusterer[-1] if hasattr(self.clusterer, "steps") else self.clusterer
 
-    def _through_steps(self, rows: Any) -> Any:
-        for _, step in getattr(self.clusterer, "steps", [])[:-1]:
-            rows = rows if step in (None, "passthrough") else step.transform(rows)
-        return rows
-
     def _measure_reach(self, prepared: Any, sample_weight: Any) -> None:
         self.reach_: Array | None = None
         if (marks := self.landmarks()) is not None:
-            rows = self._through_steps(prepared)
+            rows = through_steps(self.clusterer, prepared)
             weights = (
                 None if sample_weight is None else np.broadcast_to(sample_weight, rows.shape[0])
             )
             with Run(self._last_step.n_jobs, getattr(self._last_step, "max_memory", None)) as run:
                 self.reach_ = measured_reach(marks, rows, weights, run)
+
+
+def earlier_steps(pipeline: Any) -> list[Any]:
+    """Return the steps that change the rows before the last. A plain clusterer has none."""
+    steps = getattr(pipeline, "steps", [])[:-1]
+    return [step for _, step in steps if step not in (None, "passthrough")]
+
+
+def through_steps(pipeline: Any, rows: Any) -> Any:
+    for step in earlier_steps(pipeline):
+        rows = step.transform(rows)
+    return rows
 
 
 def as_model(fitted: Any) -> Model:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..models.model import Model
+from ..models.model import Model, earlier_steps, through_steps
 from ..models.tree_cut import TreeCut
 
 
@@ -21,10 +21,8 @@ def unwrapped(result: Any, data: Any, original: Any) -> Subject:
         steps = {name: getattr(preparation, name) for name in ("log", "scale", "pca", "missing")}
         data = None if data is None else preparation.transform(data)
     if hasattr(result, "steps"):
-        *earlier, result = (step for _, step in result.steps if step not in (None, "passthrough"))
-        steps["steps"] = earlier
-        for step in earlier if data is not None else ():
-            data = step.transform(data)
+        steps["steps"] = earlier_steps(result)
+        result, data = result[-1], None if data is None else through_steps(result, data)
     is_prepared = data is not raw and getattr(result, "metric", None) != "precomputed"
     return Subject(result, data, raw if original is None and is_prepared else original, steps)
 
