@@ -115,6 +115,44 @@ def test_stretched_noise_is_seldom_split(kind):
     assert all(choice.best_split > 1 for choice in choices)
 
 
+def _correlated(rng, shape):
+    return 0.8 * rng.normal(size=(shape[0], 1)) + 0.6 * rng.normal(size=shape)
+
+
+TAILED = {
+    "exponential": lambda rng, shape: rng.exponential(size=shape),
+    "mixed exponential": lambda rng, shape: rng.exponential(size=shape).cumsum(axis=1),
+    "gamma": lambda rng, shape: rng.gamma(3, size=shape),
+    "counts": lambda rng, shape: rng.negative_binomial(2, 0.2, shape),
+    "correlated lognormal": lambda rng, shape: np.exp(_correlated(rng, shape) / 2),
+    "half zeros": lambda rng, shape: np.maximum(_correlated(rng, shape), 0),
+    "Student": lambda rng, shape: _correlated(rng, shape) / rng.gamma(2, size=(shape[0], 1)) ** 0.5,
+}
+
+
+@pytest.mark.parametrize("kind", TAILED)
+def test_skew_and_long_tails_are_no_clusters(kind):
+    rng = np.random.default_rng(0)
+    shapes = [(80, 2), (150, 5), (200, 3), (300, 10), (500, 2), (700, 6)] * 2
+    assert sum(lw.choose_k(TAILED[kind](rng, shape)).best > 1 for shape in shapes) <= 1
+
+
+@pytest.mark.parametrize("sizes", [[120, 80], [60, 60, 60]])
+def test_groups_in_skewed_columns_are_found(blobs, sizes):
+    assert lw.choose_k(np.exp(blobs(sizes, 6, 6)[0] / 5)).best == len(sizes)
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_tumours_are_of_two_kinds_in_any_units(public_data, scaled):
+    X = pd.read_csv(public_data / "labelled" / "uci_wdbc.csv.gz").iloc[:, :-1]
+    assert lw.choose_k(X / X.std() if scaled else X).best == 2
+
+
+def test_cell_lines_have_clusters(public_data):
+    X = pd.read_csv(public_data / "real" / "NCI60.csv.gz", index_col=0).iloc[:, :-1]
+    assert 3 <= lw.choose_k(X).best <= 9
+
+
 def test_single_linkage_finds_rings():
     assert lw.choose_k(gallery_data(800)["rings"][0], "single").best == 2
 

@@ -9,24 +9,47 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.kernel import Array, kernel, struct
-from .._runtime.lanes import WIDTH, Lanes, multiply_add
-from .._runtime.run import Run, spans, spans_by_work
-from .._validate import Names, as_rows, read_only
+from .._runtime.kernel import Array, struct
+from .._runtime.lanes import Lanes, multiply_add
+from .._runtime.run import Run
+from .._validate import Names, as_rows
 from .distances import PointDistances
+from .few import (
+    AS_CENTRED_DIRECTION,
+    AS_DIRECTION,
+    AS_GIVEN,
+    AS_SET,
+    fill_by_few,
+    is_few_by_many,
+)
 from .filling import STAGE, blocks_of, fill_table
+from .foreign import ON_SETS, plain_formula
 from .formulas import SUMS_OF_SQUARES, Formula
 from .measure import measure_source
 from .metrics import METRICS
-from .pairs import TILE_ROWS, PointPairs, point_pairs
+from .pairs import point_pairs
+from .products import (
+    LEAST_COLUMNS,
+    ProductPairs,
+    has_products,
+    product_pairs,
+    spaced_sample,
+    with_points,
+)
 from .scale import extent_of, is_ordinary
 from .source import Source, Table
 
-_LEAST_COLUMNS_TO_FUSE = 32
-_TOO_FEW_FOR_LANES = 3
-_CELLS_IN_CACHE = 2**18
-# Under these, a cell that is not finite or needs scaling gives a distance that is not ordinary.
-_BETRAY_FAULTS = ("euclidean", "sqeuclidean", "manhattan")
+_LEAST_ROWS_FOR_PRODUCTS = 128
+_LEAST_SHARE = 1 / 64  # so that products lose at most two digits
+_LEAST_ROWS_FOR_QUICK_ANGLES = 256
+# The metrics that need no pass over the rows before their distances.
+_READINGS = {
+    **dict.fromkeys(("euclidean", "sqeuclidean", "manhattan", "chebyshev"), AS_GIVEN),
+    **dict.fromkeys(("canberra", "hamming", "braycurtis"), AS_GIVEN),
+    **dict.fromkeys(("jaccard", *ON_SETS), AS_SET),
+    "cosine": AS_DIRECTION,
+    "correlation": AS_CENTRED_DIRECTION,
+}
 
 
 @struct
@@ -45,75 +68,83 @@ class FusedSquares(NamedTuple):
         return self.formula.finish(state)
 
 
-def quickest_formula(distances: PointDistances) -> Formula:
+def quickest_formula(formula: Formula, columns: int) -> Formula:
     """Narrow rows keep the bits of `pdist`: they gain little, and their distances often tie."""
-    formula, wide = distances.formula, distances.points.shape[1] >= _LEAST_COLUMNS_TO_FUSE
-    return FusedSquares(formula) if wide and isinstance(formula, SUMS_OF_SQUARES) else formula
+    fuses = columns >= LEAST_COLUMNS and isinstance(formula, SUMS_OF_SQUARES)
+    return FusedSquares(formula) if fuses else formula
 
 
 def table_in_parts(source: Source, name: Any, options: dict[str, Any], run: Run) -> Array | None:
     """Return the table as [query, row], or None if the two must be looked at together."""
-    skips_cells = options.get("missing") == "pairwise" or name == "nan_euclidean"
-    if callable(name) or name not in METRICS or "w" in options or skips_cells or source.sparse:
+    if callable(name) or source.sparse or name == "gower":
         return None
     data, queries = source.tables
     table = np.empty((len(queries.values), len(data.values)))
-    flipped = table.shape[0] < min(TILE_ROWS, table.shape[1])  # too few queries to share out
-    whole, parted = (queries, data) if flipped else (data, queries)
-    parts = _Parts(whole, parted.values, name, options, run)
-    if parts.others.exponent:
+    has_few = is_few_by_many(*table.shape)
+    turned = has_few and table.shape[0] < table.shape[1]
+    whole, parted = (queries, data) if turned else (data, queries)
+    by_whole = table if turned else table.T
+    if has_few and not options and _is_read_as_it_lies(name, len(parted.values)):
+        return table if _fill_as_they_lie(name, whole, parted, by_whole, run) else None
+    skips_cells = options.get("missing") == "pairwise" or name == "nan_euclidean"
+    if name not in METRICS or "w" in options or skips_cells:
         return None
+    parts = _Parts(whole, parted.values, name, options, run)
     try:
-        parts.fill(table.T if flipped else table)
+        return table if not parts.others.exponent and parts.fill(by_whole) else None
     except ValueError:  # a faulty cell too, whose name only the whole table has
         return None
-    return table
+
+
+def _is_read_as_it_lies(name: str, rows: int) -> bool:
+    is_angle = _READINGS.get(name) in (AS_DIRECTION, AS_CENTRED_DIRECTION)
+    return rows >= _LEAST_ROWS_FOR_QUICK_ANGLES if is_angle else name in _READINGS
+
+
+def _fill_as_they_lie(name: str, few: Table, many: Table, table: Array, run: Run) -> bool:
+    rows, reading = as_rows(few.values), _READINGS[name]
+    extent, columns = extent_of(rows, run), rows.shape[1]
+    if not is_ordinary(extent):
+        return False
+    formula = METRICS[name].formula(columns, extent) if name in METRICS else None
+    if formula is None:
+        formula = plain_formula(name, columns)
+    assert formula is not None
+    is_angle = reading >= AS_DIRECTION
+    formula = FusedSquares(formula) if is_angle else quickest_formula(formula, columns)
+    return fill_by_few(formula, rows, many.values, table, run, reading)
 
 
 class _Parts:
     def __init__(self, whole: Table, rows: Array, name: str, options: Any, run: Run) -> None:
         self._rows, self._name, self._options, self._run = rows, name, options, run
         self.others = self._measured(whole)
-        self._formula = quickest_formula(self.others)
 
-    def fill(self, table: Array) -> None:
-        """The table is indexed by [row, other]."""
-        if self.others.n <= _TOO_FEW_FOR_LANES:
-            tasks = spans(len(table), min(_CELLS_IN_CACHE // self._rows.shape[1] + 4, 2**15))
-            self._run.map(partial(self._fill_columns, table), tasks, STAGE)
-        elif table.flags.c_contiguous:
-            pairs = point_pairs(self._formula, self.others.points)
-            blocks = blocks_of(len(table), self.others.n, self.others.work_per_pair)
-            self._run.map(partial(self._fill_block, pairs, table), blocks, STAGE)
-        else:
-            work = TILE_ROWS * self.others.work_per_pair
-            tasks = spans_by_work(len(table), work, WIDTH)
-            self._run.map(partial(self._fill_turned, table.T), tasks, STAGE)
+    def fill(self, table: Array) -> bool:
+        """The table is indexed by [other, row]. Say whether it is sound."""
+        others, run = self.others, self._run
+        formula = quickest_formula(others.formula, others.points.shape[1])
+        if is_few_by_many(*table.shape):
+            return fill_by_few(formula, others.points, self._rows, table, run, prepare=self._points)
+        pairs: Any = None
+        if has_products(others) and min(table.shape) >= _LEAST_ROWS_FOR_PRODUCTS:
+            pairs = product_pairs(others, self._points(spaced_sample(self._rows)), _LEAST_SHARE)
+        work = others.work_per_pair // (1 if pairs is None else 4)
+        pairs = pairs or point_pairs(formula, others.points)
+        blocks = blocks_of(len(self._rows), others.n, work)
+        run.map(partial(self._fill_block, pairs, table.T), blocks, STAGE)
+        return True
 
     def _fill_block(
-        self, pairs: PointPairs, table: Array, top: int, bottom: int, left: int, right: int
+        self, pairs: Any, table: Array, top: int, bottom: int, left: int, right: int
     ) -> None:
-        fill_table(pairs._replace(points=self._points(top, bottom)), left, right, table[top:bottom])
+        points = self._points(self._rows[top:bottom])
+        by_products = isinstance(pairs, ProductPairs)
+        pairs = with_points(pairs, points) if by_products else pairs._replace(points=points)
+        fill_table(pairs, left, right, table[top:bottom])
 
-    def _fill_turned(self, turned: Array, top: int, bottom: int) -> None:
-        """The others are few, so the lanes run across the part's rows, as the table does."""
-        pairs = point_pairs(self._formula, self.others.points, self._points(top, bottom))
-        fill_table(pairs, 0, bottom - top, turned, top)
-
-    def _fill_columns(self, table: Array, top: int, bottom: int) -> None:
-        """Checking the rows would take as long as this, so their distances vouch for them."""
-        unchecked = self._name in _BETRAY_FAULTS
-        points = as_rows(self._rows[top:bottom]) if unchecked else self._points(top, bottom)
-        column = np.empty(len(points))
-        for position, other in enumerate(self.others.points):
-            _measure_from(self._formula, other, points, column)
-            extent = extent_of(read_only(column), self._run)
-            if unchecked and (extent.lowest == 0 or not is_ordinary(extent)):
-                self._points(top, bottom)
-            table[top:bottom, position] = column
-
-    def _points(self, top: int, bottom: int) -> Array:
-        own = self._measured(Table(self._rows[top:bottom], Names()))
+    def _points(self, rows: Array) -> Array:
+        own = self._measured(Table(rows, Names()))
         if own.exponent or type(own.formula) is not type(self.others.formula):
             raise ValueError("the tables need a common scale")
         return own.points
@@ -122,19 +153,3 @@ class _Parts:
         distances = measure_source(Source(rows), self._name, self._options, self._run)
         assert isinstance(distances, PointDistances)
         return distances
-
-
-@kernel
-def _measure_from(formula: Formula, other: Array, points: Array, out: Array) -> None:
-    """Four rows at once, so that no sum waits for its last addition."""
-    last = len(points) - 1
-    for i0 in range(0, len(points), 4):
-        i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-        s0 = s1 = s2 = s3 = formula.start(0.0)
-        for column in range(len(other)):
-            s0 = formula.add(s0, points[i0, column], other[column], column)
-            s1 = formula.add(s1, points[i1, column], other[column], column)
-            s2 = formula.add(s2, points[i2, column], other[column], column)
-            s3 = formula.add(s3, points[i3, column], other[column], column)
-        out[i0], out[i1] = formula.finish(s0), formula.finish(s1)
-        out[i2], out[i3] = formula.finish(s2), formula.finish(s3)

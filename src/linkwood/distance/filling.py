@@ -37,10 +37,10 @@ def fill_matrix(
     run.map(fill, [block for block in blocks if not upper or block[0] < block[3]], STAGE)
 
 
-def fill_table(pairs: Pairs, left: int, right: int, table: Array, shift: int = 0) -> None:
-    """Set table[i, shift + j], which is C-ordered, for each of its rows and some columns j."""
+def fill_table(pairs: Pairs, left: int, right: int, table: Array) -> None:
+    """Set table[i, j], which is C-ordered, for each of its rows and some columns j."""
     rows = np.arange(len(table))
-    row_start = rows * table.shape[1] + shift
+    row_start = rows * table.shape[1]
     _copy_tiles(pairs, rows, left, right, False, row_start, new_tile(), table.ravel())
 
 

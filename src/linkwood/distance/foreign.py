@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.kernel import Array
-from .._runtime.run import Run
-from .._validate import is_sparse, names_of
+from .._runtime.kernel import Array, kernel
+from .._runtime.lanes import WIDTH, load, store
+from .._runtime.run import Run, spans_by_work
+from .._validate import is_sparse, names_of, read_only
 from .distances import Distances
 from .formulas import Euclidean, Formula, Manhattan, Minkowski, SquaredEuclidean
 from .metrics import METRICS, check_options
+from .scale import extent_of, is_ordinary
 from .source import Source, numeric_table
 from .tabulate import tabulate, tabulate_formula
 from .tabulated_formulas import BrayCurtis, ColumnWeighted, Mismatches, Yule
@@ -31,6 +33,7 @@ _MISMATCHES = {
     "russellrao": (1.0, 1.0, 0.0, 1.0),
     "sokalsneath": (1.0, 2.0, 0.0, 0.0),
 }
+ON_SETS = (*_MISMATCHES, "yule")
 _SUMS: dict[Any, Formula] = {
     "euclidean": Euclidean(),
     "sqeuclidean": SquaredEuclidean(1.0),
@@ -54,10 +57,11 @@ def scipy_distances(name: str, options: Mapping[str, Any], source: Source, run: 
     if name in _STATISTICS and options.get(_STATISTICS[name]) is None:
         if is_sparse(rows):
             raise ValueError(f"{name} on sparse data needs the option {_STATISTICS[name]}")
-        # The columns' units cancel, and near 1 their squares cannot leave float64's range.
-        rows = np.ldexp(rows, -np.frexp(np.abs(rows[source.fitted]).max(axis=0))[1])
+        if not is_ordinary(extent_of(read_only(rows), run)):
+            # The columns' units cancel, and near 1 their squares cannot leave float64's range.
+            rows = np.ldexp(rows, -np.frexp(np.abs(rows[source.fitted]).max(axis=0))[1])
         options = {_STATISTICS[name]: _statistic(name, rows[source.fitted], source)}
-    elif name in _MISMATCHES or name == "yule":
+    elif name in ON_SETS:
         rows = (rows != 0).astype(np.float64)
     elif name in METRICS:
         values = rows.data if is_sparse(rows) else rows
@@ -103,16 +107,22 @@ def _compiled_form(
         if formula is None or len(weights) != columns:
             return None
         return ColumnWeighted(formula, weights), rows
-    if name in _MISMATCHES:
-        return Mismatches(columns, *_MISMATCHES[name]), rows
     if name == "seuclidean":
         with np.errstate(all="ignore"):
             return ColumnWeighted(Euclidean(), 1 / np.array(options["V"], np.float64)), rows
     if name == "mahalanobis":
         return _whitened(rows, np.array(options["VI"], np.float64), source)
+    formula = plain_formula(name, rows.shape[1])
+    return None if formula is None else (formula, rows)
+
+
+def plain_formula(name: str, columns: int) -> Formula | None:
+    """Return the formula of a metric that takes nothing from whole rows or columns."""
+    if name in _MISMATCHES:
+        return Mismatches(float(columns), *_MISMATCHES[name])
     if name == "yule":
-        return Yule(columns), rows
-    return (BrayCurtis(), rows) if name == "braycurtis" else None
+        return Yule(float(columns))
+    return BrayCurtis() if name == "braycurtis" else None
 
 
 def _whitened(rows: Array, inverse: Array, source: Source) -> tuple[Formula, Array] | None:
@@ -122,11 +132,29 @@ def _whitened(rows: Array, inverse: Array, source: Source) -> tuple[Formula, Arr
     sample = rows[: source.first_query : source.first_query // 64 + 1]
     with np.errstate(all="ignore"):
         try:
-            root = np.linalg.cholesky((inverse + inverse.T) / 2)
+            root = np.ascontiguousarray(np.linalg.cholesky((inverse + inverse.T) / 2))
         except np.linalg.LinAlgError:
             return None
-        # Unlike BLAS, einsum gives equal rows the same bits wherever they stand.
-        return Euclidean(), np.einsum("ij,jk->ik", rows - np.median(sample, axis=0), root)
+    turned = np.zeros(rows.shape)
+    centre = np.sort(sample, axis=0)[len(sample) // 2]
+    for top, bottom in spans_by_work(len(rows), root.size):
+        _multiply(read_only(rows[top:bottom]), centre, root, turned[top:bottom])
+    return Euclidean(), turned
+
+
+@kernel
+def _multiply(rows: Array, centre: Array, matrix: Array, out: Array) -> None:
+    """Unlike BLAS, this gives equal rows the same bits wherever they stand."""
+    whole = len(centre) // WIDTH * WIDTH
+    for i in range(len(rows)):
+        for left in range(0, whole, WIDTH):
+            sums = load(out, i, left)
+            for j in range(len(centre)):
+                sums += (rows[i, j] - centre[j]) * load(matrix, j, left)
+            store(sums, out, i, left)
+        for j in range(len(centre)):
+            for column in range(whole, len(centre)):
+                out[i, column] += (rows[i, j] - centre[j]) * matrix[j, column]
 
 
 def _rows_of(source: Source, copy: bool) -> Any:
@@ -143,15 +171,20 @@ def _block(rows: Any, metric: Any, options: Mapping[str, Any], these: slice, tho
 
 def _statistic(metric: str, rows: Array, source: Source) -> Array:
     """Return the variances or the inverse covariance, which SciPy would take from each block."""
-    constant = np.flatnonzero(rows.max(axis=0) == rows.min(axis=0))
+    centred = rows - rows[0]  # exactly zero in a constant column
+    centred -= np.einsum("ij->j", centred) / len(rows)
+    squares = np.einsum("ij,ij->j", centred, centred)
+    constant = np.flatnonzero(squares == 0)
     if len(constant):
         column = source.data.names.column(constant[0])
         raise ValueError(f"{metric} divides by each column's spread, but {column} is constant")
     if metric == "seuclidean":
-        return rows.var(axis=0, ddof=1)
-    if np.linalg.matrix_rank(np.corrcoef(rows.T)) < rows.shape[1]:
+        return squares / (len(rows) - 1)
+    spreads = np.outer(np.sqrt(squares), np.sqrt(squares))
+    correlations = centred.T @ centred / spreads
+    if np.linalg.matrix_rank(correlations, hermitian=True) < rows.shape[1]:
         raise ValueError(
             "mahalanobis needs more rows than columns, and no column that is a combination of "
             "others; or pass the inverse covariance as VI"
         )
-    return np.linalg.inv(np.atleast_2d(np.cov(rows.T))).T
+    return np.linalg.inv(correlations) / spreads * (len(rows) - 1)

@@ -7,7 +7,15 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Run
-from .._validate import Names, as_numbers, is_sparse, names_of, read_only, unknown_name
+from .._validate import (
+    Names,
+    as_numbers,
+    check_table_shape,
+    is_sparse,
+    names_of,
+    read_only,
+    unknown_name,
+)
 from .distances import Distances, PointDistances
 from .foreign import function_distances, scipy_distances
 from .gower import gower_distances, mixed_table
@@ -17,7 +25,7 @@ from .points import directed, fit_formula
 from .precomputed import looks_like_distances, matrix_pairs
 from .scale import extent_of
 from .shared_ranks import spearman_on_shared_columns
-from .source import Source, check_same_columns, numeric_table
+from .source import Source, Table, check_same_columns, numeric_table, refuse_dask
 from .sparse import sparse_distances
 
 __all__ = ["Distances", "PointDistances", "measure", "measure_across"]
@@ -29,6 +37,7 @@ _NAN_IS_OPTIONAL = "pass missing='pairwise' to compare rows on the columns that 
 
 def measure(data: Any, metric: Any, options: Mapping[str, Any], run: Run) -> Distances:
     """Check `data`, and return the distances between its rows."""
+    refuse_dask(data)
     name, names = canonical_metric(metric), names_of(data)
     if name == "precomputed":
         return _from_matrix(data, names, options, run)
@@ -61,13 +70,21 @@ def two_tables(
     """Errors count the queries from `first_row`, since they may be a block of a larger table."""
     if name == "precomputed":
         raise ValueError("distances between two tables of rows cannot be precomputed")
-    read = mixed_table if name == "gower" else numeric_table
-    query_table, data_table = (
-        read(table, names_of(table)._replace(table=title, first_row=first))
-        for table, title, first in zip((queries, data), titles, (first_row, 0))
-    )
+    query_table = _table_of(queries, name, titles[0], first_row)
+    data_table = _table_of(data, name, titles[1], 0)
     check_same_columns(data_table, query_table)
     return Source(data_table, query_table)
+
+
+def _table_of(data: Any, name: Any, title: str, first_row: int) -> Table:
+    refuse_dask(data)
+    names = Names(*names_of(data)[:2], title, first_row)
+    if name == "gower":
+        return mixed_table(data, names)
+    if type(data) is np.ndarray and data.dtype == bool:  # as floats, they are eight times the size
+        check_table_shape(data.shape)
+        return Table(data, names)
+    return numeric_table(data, names)
 
 
 def measure_source(source: Source, name: Any, options: Mapping[str, Any], run: Run) -> Distances:

@@ -77,7 +77,9 @@ def _table_of_queries(distances: Distances, queries: int, columns: int, run: Run
     """The distances are those of `columns` rows, followed by the queries."""
     pairs: Pairs
     if isinstance(distances, PointDistances):
-        pairs = point_pairs(quickest_formula(distances), distances.points)
+        pairs = point_pairs(
+            quickest_formula(distances.formula, distances.points.shape[1]), distances.points
+        )
     elif isinstance(pairs := distances.pairs, CrossPairs) and distances.exponent == 0:
         return pairs.table
     table, rows = np.empty(queries * columns), np.arange(columns, distances.n)

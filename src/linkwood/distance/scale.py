@@ -10,7 +10,7 @@ from .._runtime.lanes import WIDTH, bits, greatest, least, load, maximum, minimu
 from .._runtime.run import Run, spans
 
 _SCANNED_AT_ONCE = 2**20
-_ORDINARY = 2.0**150  # within this factor of 1, even fourth powers of gaps fit
+ORDINARY = 2.0**150  # within this factor of 1, even fourth powers of gaps fit
 # Distances are brought near 2^440: their squares can be summed, and most of the range lies below.
 _SCALED_EXPONENT = 440
 # The least values whose gaps, and whose gaps' squares, keep all their bits.
@@ -57,7 +57,7 @@ def _scan_extent(values: Array, start: int, stop: int) -> tuple[float, float, fl
 
 
 def is_ordinary(extent: Extent) -> bool:
-    return extent.largest <= _ORDINARY and extent.finest >= 1 / _ORDINARY
+    return extent.largest <= ORDINARY and extent.finest >= 1 / ORDINARY
 
 
 def safe_exponent(extent: Extent, degree: int = 1) -> int:

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from .._runtime.cluster import is_dask
 from .._runtime.kernel import Array
 from .._validate import Names, as_numbers, cell_error, check_table_shape, is_sparse, refuse_cells
 
 
 class Table(NamedTuple):
-    values: Any  # a float array, a CSR array of our own, or for Gower a DataFrame
+    values: Any  # an array of floats or booleans, a CSR array of our own, or for Gower a DataFrame
     names: Names
 
 
@@ -39,7 +40,8 @@ class Source(NamedTuple):
 
     @property
     def sparse(self) -> bool:
-        return not all(isinstance(table.values, np.ndarray) for table in self.tables)
+        first, last = self.data, self.queries or self.data
+        return not (isinstance(first.values, np.ndarray) and isinstance(last.values, np.ndarray))
 
     def dense_rows(self, copy: bool) -> Array:
         """Return all rows as C-ordered float64. Without `copy`, they may be the user's own."""
@@ -81,6 +83,16 @@ class Source(NamedTuple):
         else:
             pair = f"{self.queries.names.row(j - self.first_query)} and {names.row(i)}"
         raise ValueError(f"the distance between {pair} is undefined: {reason}")
+
+
+def refuse_dask(data: Any) -> None:
+    """NumPy would gather it without a word, however large it is."""
+    if type(data) is not np.ndarray and is_dask(data):
+        raise TypeError(
+            "this call needs its rows in memory, not in a Dask collection: pass X.compute() if "
+            "they fit, or else a sample. KMeans, Birch and DBSCAN take Dask collections, and so "
+            "does agglomerate with client="
+        )
 
 
 def numeric_table(data: Any, names: Names) -> Table:

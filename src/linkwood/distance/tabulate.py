@@ -9,6 +9,7 @@ from .._runtime.kernel import Array, struct
 from .._runtime.run import Run, spans, spans_by_work
 from .._validate import Names, read_only
 from .distances import Distances, work_per_column
+from .few import fill_by_few, is_few_by_many
 from .filling import STAGE, fill_matrix
 from .formulas import Formula
 from .pairs import MatrixPairs, condensed_row_starts, condensed_size, point_pairs
@@ -17,6 +18,7 @@ from .scale import extent_of, unscale
 from .source import Source
 
 _STRIP = 32
+_LEAST_BAND = 256
 _STRIPS_AT_ONCE = 16  # enough blocks for the threads, without listing all of them
 
 
@@ -69,8 +71,9 @@ def tabulate(
     n, crossed = source.first_query, source.queries is not None
     matrix, row_start = _new_matrix(source, run)
     first, total = n if crossed else 0, len(row_start)
-    height = 1 if users_code else _STRIP
-    work = _STRIP * source.data.values.shape[1] * work_per_cell
+    # Against few rows, a strip of the usual height would be too little work for a call.
+    height = 1 if users_code else _STRIP * (max(_LEAST_BAND // n, 1) if crossed else 1)
+    work = max(height, _STRIP) * source.data.values.shape[1] * work_per_cell
 
     def blocks_in(start: int, stop: int) -> list[tuple[int, int, int, int]]:
         skipped = 0 if crossed else start + 1
@@ -78,8 +81,12 @@ def tabulate(
         return [(start, stop, skipped + left, skipped + right) for left, right in bands]
 
     def fill(start: int, stop: int, left: int, right: int) -> None:
-        for i, row in enumerate(block(slice(start, stop), slice(left, right)), start):
-            begin = left if crossed else min(max(left, i + 1), right)
+        found = block(slice(start, stop), slice(left, right))
+        if crossed:
+            matrix.reshape(-1, n)[start - n : stop - n, left:right] = found
+            return
+        for i, row in enumerate(found, start):
+            begin = min(max(left, i + 1), right)
             matrix[row_start[i] + begin : row_start[i] + right] = row[begin - left :]
 
     strips = [(first + start, first + stop) for start, stop in spans(total - first, height)]
@@ -100,6 +107,11 @@ def tabulate_formula(
     """Fill a matrix by a formula that may be undefined for some pairs of the source's `rows`."""
     n, crossed = source.first_query, source.queries is not None
     matrix, row_start = _new_matrix(source, run)
+    if crossed and is_few_by_many(n, len(rows) - n):
+        table, (data, queries) = matrix.reshape(-1, n), (rows[:n], rows[n:])
+        few, many, table = (queries, data, table) if len(table) < n else (data, queries, table.T)
+        fill_by_few(formula, few, many, table, run)
+        return _checked(matrix, row_start, reason, source, run)
     pairs = point_pairs(formula, read_only(rows), read_only(rows[:n]))
     work = 4 + rows.shape[1] * work_per_column(getattr(formula, "formula", formula))
     wanted = np.arange(n if crossed else 0, len(rows))

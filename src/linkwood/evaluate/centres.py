@@ -31,9 +31,11 @@ def columns_of(table: Any, names: Names) -> Columns:
         table = pd.DataFrame(table)
     titles, others = getattr(table, "columns", None), {}
     if hasattr(table, "iloc"):
-        if any(dtype.kind == "O" for dtype in set(table.dtypes)):
+        kinds = [dtype.kind for dtype in table.dtypes.tolist()]
+        if "O" in kinds:
             table = table.infer_objects()
-        is_numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes], bool)
+            kinds = [dtype.kind for dtype in table.dtypes.tolist()]
+        is_numeric = np.array([kind in "biuf" for kind in kinds], bool)
         others = {at: table.iloc[:, at] for at in np.flatnonzero(~is_numeric).tolist()}
         numeric = np.flatnonzero(is_numeric)
         table = table.iloc[:, numeric] if others else table

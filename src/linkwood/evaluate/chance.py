@@ -7,17 +7,16 @@ import numpy as np
 from .._runtime.kernel import Array
 from .._runtime.run import Run
 from ..distance.measure import measure
-from ..hierarchy.choice import MOST_ROWS_BEFORE_SEARCH
-from ..neighbors.finder import ALWAYS_TREE_COLUMNS
+from ..distance.products import row_squares
 from .cuts import ward_cuts
-from .products import row_squares
 from .sampling import sample_of
 from .scores import ess_of_cuts, silhouettes_of
-from .sums import indicator
+from .tails import has_groups_under_skew, is_core_and_tail, is_one_tailed_cloud
 
 STRONG_SILHOUETTE = 0.8
 
 _FEW_DRAWS, _MANY_DRAWS = 10, 50
+_ENOUGH_ROWS, _NARROW_COLUMNS = (400, 800), 6  # to show an excess that counts
 _ROWS_PER_CLUSTER = 20
 _LEAST_MEAN_SIZE = 6
 _LEAST_SPREAD, _LEAST_SHARE = 0.3, 0.055
@@ -29,16 +28,10 @@ _MOST_POOLED = 5
 _LEAST_POOLED_EXCESS = 0.05
 _LEAST_POOLED_DEVIATIONS = {"uniform": 2.5, "normal": 2.1}  # uniform rows split more by chance
 
-_LEAST_RELATIVE_SIZE = 0.3
-_MOST_RELATIVE_SPREAD = 3.0
-_LEAST_APART = 5  # rows, of a small cluster that is no tail
-_MOST_SKEW = 0.4
-
 
 def beats_chance(coordinates: Array, most: int, generator: np.random.Generator, run: Run) -> bool:
     """Say whether the cuts into at most `most` clusters beat those of uniform and normal rows."""
-    # So many rows show an excess that counts, and need no more than the plainest engine.
-    enough = MOST_ROWS_BEFORE_SEARCH[coordinates.shape[1] > ALWAYS_TREE_COLUMNS]
+    enough = _ENOUGH_ROWS[coordinates.shape[1] > _NARROW_COLUMNS]
     rows = sample_of(np.arange(len(coordinates)), max(enough, _ROWS_PER_CLUSTER * most), generator)
     points, counts = (
         coordinates[rows] - coordinates[rows].mean(axis=0),
@@ -46,12 +39,16 @@ def beats_chance(coordinates: Array, most: int, generator: np.random.Generator, 
     )
     if not points.any():
         return False
+    if has_groups_under_skew(coordinates):
+        return True
     cuts = ward_cuts(points, run)(counts.tolist())
-    is_open = np.array([not _is_core_and_tail(points, codes) for codes in cuts])
+    is_open = np.array([not is_core_and_tail(points, codes) for codes in cuts])
     observed = _silhouettes(points, cuts, run)
     if (observed[is_open] >= STRONG_SILHOUETTE).any():
         return True
     chance = _Chance(points, generator, run)
+    if is_one_tailed_cloud(points, chance.whitened, cuts):
+        return False
     is_sound = is_open & (counts <= max(len(points) // _LEAST_MEAN_SIZE, 2))
     if chance.has_worse_silhouettes(counts[is_sound], observed[is_sound]):
         return True
@@ -68,7 +65,7 @@ class _Chance:
         self._points, self._generator, self._run = points, generator, run
         axes, spreads, _ = np.linalg.svd(points, full_matrices=False)
         rank = np.count_nonzero(spreads[: len(points) - 1] > 1e-9 * spreads[0])
-        self._whitened, self._spreads = axes[:, :rank], spreads[:rank]
+        self.whitened, self._spreads = axes[:, :rank], spreads[:rank]
 
     def has_worse_silhouettes(self, counts: Array, observed: Array) -> bool:
         """Say whether some one cut is clearly better than theirs."""
@@ -117,32 +114,13 @@ class _Chance:
         """Uniform rows end abruptly: their Mahalanobis distances from the mean vary little."""
         draws = [row_squares(self._white(self._generator.uniform)).var() for _ in range(20)]
         limit = np.mean(draws) + _LEAST_DEVIATIONS * np.std(draws)
-        return bool(row_squares(self._whitened).var() <= limit + 1e-12)
+        return bool(row_squares(self.whitened).var() <= limit + 1e-12)
 
     def _white(self, draw: Callable[..., Array]) -> Array:
-        values = draw(size=self._whitened.shape)
+        values = draw(size=self.whitened.shape)
         return np.linalg.qr(values - values.mean(axis=0)).Q
 
 
 def _silhouettes(points: Array, cuts: list[Array], run: Run) -> Array:
     widths = silhouettes_of(measure(points, "euclidean", {}, run), cuts, np.ones(len(points)), run)
     return np.mean(widths, axis=1)
-
-
-def _is_core_and_tail(points: Array, codes: Array) -> bool:
-    """Say whether the largest cluster is a dense core, and the others what a long tail leaves."""
-    sizes = np.bincount(codes)
-    centres = indicator(codes, 1 / sizes[codes], len(sizes)) @ points
-    offsets, in_core = points - centres[codes], codes == sizes.argmax()
-    squares, others = row_squares(offsets), len(codes) - sizes.max()
-    spread = squares[~in_core].sum() / max(others - len(sizes) + 1, 1)
-    if spread > _MOST_RELATIVE_SPREAD * squares[in_core].sum() / max(sizes.max() - 1, 1):
-        return True
-    if others >= _LEAST_RELATIVE_SIZE * sizes.max() * (len(sizes) - 1):
-        return False
-    if len(sizes) > 2 or others < _LEAST_APART:
-        return True
-    # A core leans towards its tail, but not towards a small cluster beside it.
-    along = offsets[in_core] @ (centres[sizes.argmin()] - centres[sizes.argmax()])
-    along /= np.abs(along).max() or 1.0
-    return bool(np.mean(along**3) > _MOST_SKEW * np.mean(along**2) ** 1.5)

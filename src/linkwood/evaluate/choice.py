@@ -152,7 +152,7 @@ def _wanted_counts(k: Any, n: int) -> list[int] | None:
 
 
 def _tree_cutter(method: str, beta: Any, seed: int, run: Run) -> Callable[[Array], Cuts]:
-    if method not in TREES:
+    if method == "ward" or method not in TREES:
         return lambda points: ward_cuts(points, run)
     keywords = {"n_jobs": run.threads} | ({} if beta is None else {"beta": beta})
     return lambda points: nested_cuts(

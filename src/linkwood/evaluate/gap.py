@@ -10,7 +10,7 @@ from .cuts import Cuts
 from .scores import ess_of_cuts
 
 _REFERENCES = 10
-_ROWS, _ROWS_PER_CLUSTER = 400, 10  # which the plainest engine takes, and is soon compiled
+_ROWS, _ROWS_PER_CLUSTER = 400, 10  # which a linkage's plainest engine takes
 
 
 def gap_statistic(

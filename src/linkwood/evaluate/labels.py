@@ -21,10 +21,12 @@ def grouping_of(labels: Any, n: int, names: Names, sample_weight: Any = None) ->
     values = label_array(labels, n, names)
     weights = np.ones(n) if sample_weight is None else as_weights(sample_weight, n, names)
     codes, clusters = _factorized(values)
-    kept = np.bincount(codes[(codes >= 0) & (weights > 0)], minlength=len(clusters)) > 0
+    if sample_weight is not None:
+        codes = np.where(weights > 0, codes, -1)
+    kept = np.bincount(codes + 1, minlength=len(clusters) + 1)[1:] > 0
     kept &= np.array([cluster != -1 and cluster == cluster for cluster in clusters], bool)
-    renumbered = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
-    codes = np.where(weights > 0, renumbered[codes], -1)
+    if not kept.all():
+        codes = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes]
     return Grouping(codes, [cluster for cluster, keep in zip(clusters, kept) if keep], weights)
 
 
@@ -44,8 +46,8 @@ def label_array(labels: Any, n: int, names: Names) -> Array:
 
 
 def _factorized(values: Array) -> tuple[Array, list[Any]]:
-    if values.dtype.kind == "i" and values.min() >= -1 and values.max() < len(values):
-        return values.astype(np.int64), list(range(values.max() + 1))
+    if values.dtype.kind == "i" and values.min() >= -1 and (last := values.max()) < len(values):
+        return values.astype(np.int64), list(range(int(last) + 1))
     if values.dtype.kind != "O":
         distinct, codes = np.unique(values, return_inverse=True)
         return codes, distinct.tolist()

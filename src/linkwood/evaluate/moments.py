@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.kernel import Array, kernel
+from .._runtime.run import Run
 from .._validate import is_sparse
+from ..distance.scale import extent_of, is_ordinary
 from .labels import members_of
 
 _EXPONENTS = -1000, 1000  # within which a power of two has an inverse
@@ -24,6 +26,8 @@ def moments_of(numbers: Any, group_of: Array, weights: Array) -> Moments:
     """`numbers` are CSR or from `as_rows`. `group_of` numbers each row's group, or is -1."""
     if is_sparse(numbers):
         largest = abs(numbers).max(axis=0).toarray().ravel()
+    elif is_ordinary(extent_of(numbers, Run(1))):
+        largest = np.ones(numbers.shape[1])
     else:
         _find_largest(numbers, largest := np.zeros(numbers.shape[1]))
     unit = np.ldexp(0.5, np.frexp(largest)[1].clip(*_EXPONENTS))

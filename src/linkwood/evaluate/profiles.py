@@ -8,6 +8,7 @@ import numpy as np
 from .._runtime.kernel import Array
 from .._runtime.run import Progress, Run
 from .._validate import Names, names_of
+from ..distance.source import refuse_dask
 from ..tables.wording import column_title
 from ..tree.cut import whole_number
 from .centres import Columns, Levels, Means, columns_of, levels_of, means_of
@@ -31,12 +32,22 @@ def profile(table: Any, labels: Any, **keywords: Any) -> "pd.DataFrame":
     import pandas as pd
 
     clusters = describe_clusters(table, labels, **keywords)
-    facts = pd.DataFrame(clusters, columns=["cluster", "size", "share", "typical"])
-    facts["distinctive"] = [[found["text"] for found in one["distinctive"]] for one in clusters]
-    centres = pd.DataFrame([one["centre"] for one in clusters])
-    centres.columns = [f"{title} (centre)" if title in _OWN_COLUMNS else title for title in centres]
-    parts = [facts[["size", "share"]], centres, facts[["distinctive", "typical"]]]
-    return pd.concat(parts, axis=1).set_axis(pd.Index(facts["cluster"]))
+    titles = [
+        f"{name} (centre)" if name in _OWN_COLUMNS else name for name in clusters[0]["centre"]
+    ]
+    centres: Any = [*zip(*(one["centre"].values() for one in clusters))]
+    if {type(cell) for column in centres for cell in column} <= {float, type(None)}:
+        centres = np.array(centres, np.float64)  # which pandas takes without looking at each cell
+    columns = [
+        *(np.array([one[fact] for one in clusters]) for fact in ("size", "share")),
+        *centres,
+        [[found["text"] for found in one["distinctive"]] for one in clusters],
+        [one["typical"] for one in clusters],
+    ]
+    index = pd.Index([one["cluster"] for one in clusters], name="cluster")
+    frame = pd.DataFrame(dict(enumerate(columns)), index)
+    frame.columns = pd.Index([*_OWN_COLUMNS[:2], *titles, *_OWN_COLUMNS[2:]])
+    return frame
 
 
 def describe_clusters(
@@ -78,24 +89,28 @@ def describe_clusters(
         whole_number("n_columns", n_columns),
         whole_number("n_typical", n_typical),
     )
+    refuse_dask(table)
     own_names = names_of(data if table is None else table)
     named = Names(own_names.rows if names is None else names, columns)
     parted = None if table is None else columns_of(table, named)
     n = len(getattr(labels, "labels_", labels)) if parted is None else parted.numbers.shape[0]
     grouping = grouping_of(labels, n, own_names, sample_weight)
     codes, clusters, weights = grouping
-    group_of = np.where((codes < 0) & (weights > 0), len(clusters), codes)
-    groups = members_of(group_of)
-    shares = np.bincount(group_of + 1, weights)[1:] / weights.sum()
+    group_of = codes
+    if codes.min() < 0:
+        group_of = np.where((codes < 0) & (weights > 0), len(clusters), codes)
+    sizes = np.bincount(group_of + 1)[1:]
+    totals = sizes if sample_weight is None else np.bincount(group_of + 1, weights)[1:]
+    shares = totals / totals.sum()
 
     moments = None if parted is None else moments_of(parted.numbers, group_of, weights)
-    proper = groups[: len(clusters)]
     if data is None and metric is None and parted and moments and len(parted.numeric):
         if options.keys() - {"missing"}:
             raise TypeError(f"unexpected option {min(options.keys() - {'missing'})!r}")
-        typical = nearest_to_means(parted.numbers, proper, group_of, moments, n_typical)
+        typical = nearest_to_means(parted.numbers, group_of, moments, n_typical)[: len(clusters)]
     else:
         data, metric = (table, metric or "gower") if data is None else (data, metric)
+        proper = members_of(codes)
         with Run(n_jobs, max_memory, progress) as run:
             typical = most_central(data, metric, options, proper, weights, n_typical, run)
 
@@ -103,12 +118,12 @@ def describe_clusters(
     features = _features(parted, moments, group_of, grouping, shares, n_columns)
     row_names = range(n) if named.rows is None else getattr(named.rows, "array", named.rows)
     return [
-        {"cluster": _plain(cluster), "size": len(rows), "share": share}
+        {"cluster": _plain(cluster), "size": size, "share": share}
         | feature
         | {"typical": [_plain(row_names[row]) for row in central], "typical_rows": central}
-        for cluster, rows, share, feature, central in zip(
+        for cluster, size, share, feature, central in zip(
             [*clusters, -1],
-            groups,
+            sizes.tolist(),
             shares.tolist(),
             features,
             typical_rows,

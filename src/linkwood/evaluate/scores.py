@@ -9,7 +9,7 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from .._validate import is_sparse
 from ..distance.measure import Distances
-from .products import row_squares
+from ..distance.products import row_squares
 from .silhouette import widths_from_sums
 from .sums import distance_sums, indicator
 
@@ -66,11 +66,20 @@ def scatter_of(points: Any, codes: Array, weights: Array) -> Scatter:
 
 def ess_of_cuts(points: Array, cuts: Sequence[Array]) -> Array:
     """Return each cut's error sum of squares, to within rounding of the centred points' own."""
-    columns, between = np.arange(points.shape[1]), []
-    for codes in cuts:
-        sums = np.bincount((codes[:, None] * len(columns) + columns).ravel(), points.ravel())
-        between.append(row_squares(sums.reshape(-1, len(columns))) @ (1 / np.bincount(codes)))
-    return np.maximum(row_squares(points).sum() - np.array(between), 0.0)
+    finer: Array | None = None
+    between, sums = [], points
+    for codes in reversed(cuts):
+        parent = None if finer is None else _parents(finer, codes)
+        sums = _sums_by(codes, points) if parent is None else _sums_by(parent, sums)
+        between.append(row_squares(sums) @ (1 / np.bincount(codes)))
+        finer = codes
+    return np.maximum(row_squares(points).sum() - np.array(between[::-1]), 0.0)
+
+
+def _sums_by(codes: Array, rows: Array) -> Array:
+    columns = rows.shape[1]
+    cell_of = codes[:, None] * columns + np.arange(columns)
+    return np.bincount(cell_of.ravel(), rows.ravel()).reshape(-1, columns)
 
 
 def calinski_harabasz(ess: Array, total_ess: float, counts: Array, n: float) -> Array:

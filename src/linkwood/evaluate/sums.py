@@ -9,11 +9,11 @@ import numpy as np
 from .._runtime.kernel import Array, kernel
 from .._runtime.lanes import WIDTH, load, multiply_add, spread, total
 from .._runtime.run import Run, spans, spans_by_work
-from ..distance.formulas import Euclidean, SquaredEuclidean
+from ..distance.formulas import SquaredEuclidean
 from ..distance.measure import Distances, PointDistances
 from ..distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile, point_pairs
 from ..distance.pairwise import condensed_matrix
-from .products import LEAST_COLUMNS, row_squares, sums_by_products
+from ..distance.products import has_products, product_pairs, row_squares, spaced_sample
 
 # Up to here a tree has compiled the matrix of distances, and NumPy can do the rest.
 MOST_ROWS_FOR_MATRIX = 400
@@ -22,6 +22,7 @@ _MOST_BYTES = 128 * 1000**2  # of sums; more are slower to reach than to compute
 _BYTES_PER_PART = 4 * 1000**2
 _WORK_PER_BLOCK = 10_000_000
 _LEAST_BLOCKS = 8
+_LEAST_SHARE = 1 / 1024  # so that products lose at most three digits
 
 
 class Members(NamedTuple):
@@ -40,15 +41,8 @@ def distance_sums(distances: Distances, codes: Array, weights: Array, run: Run) 
     n, k = distances.n, int(codes.max()) + 1
     if n <= MOST_ROWS_FOR_MATRIX:
         return indicator(codes, weights, k) @ square_matrix(distances, run)
-    if isinstance(distances, PointDistances) and isinstance(distances.formula, Euclidean):
-        is_wide = distances.points.shape[1] >= max(LEAST_COLUMNS, k)
-        table = indicator(codes, weights, k) if is_wide else None
-        if (
-            table is not None
-            and (sums := sums_by_products(distances.points, table, run)) is not None
-        ):
-            return sums
-    sums, members, pairs = np.zeros((k, n)), _members(codes, weights), distances.pairs
+    sums, members = np.zeros((k, n)), _members(codes, weights)
+    pairs = _quickest_pairs(distances)
     side = min(math.isqrt(_WORK_PER_BLOCK // distances.work_per_pair), n // _LEAST_BLOCKS)
     unit = TILE_COLUMNS if side > TILE_COLUMNS else TILE_ROWS
     blocks = spans(n, max(side // unit, 1) * unit)
@@ -65,6 +59,13 @@ def distance_sums(distances: Distances, codes: Array, weights: Array, run: Run) 
     return sums
 
 
+def _quickest_pairs(distances: Distances) -> Pairs:
+    if isinstance(distances, PointDistances) and has_products(distances):
+        sample = spaced_sample(distances.points)
+        return product_pairs(distances, sample, _LEAST_SHARE) or distances.pairs
+    return distances.pairs
+
+
 def sums_in_parts(
     distances: Distances, codes: Array, weights: Array, run: Run
 ) -> Iterator[tuple[slice, Array]]:
@@ -79,7 +80,7 @@ def sums_in_parts(
             yield slice(*span), sums[:, slice(*span)]
     else:
         members = _members(codes, weights)
-        yield from _parts(distances.pairs, members, np.arange(n), distances, run)
+        yield from _parts(_quickest_pairs(distances), members, np.arange(n), distances, run)
 
 
 def distances_from(distances: Distances, rows: Array, run: Run) -> Array:

@@ -10,19 +10,19 @@ from .._runtime.run import Run
 from .._validate import is_sparse, read_only
 from ..distance.formulas import SUMS_OF_SQUARES, GreatCircle
 from ..distance.measure import PointDistances, measure
+from .labels import members_of
 from .moments import Moments, moments_of, off_centre
 from .sampling import sample_of, take_distances, take_rows
 from .sums import MOST_ROWS_FOR_MATRIX, distance_sums, square_matrix
 
 MOST_COMPARED = 2000
+_SAMPLED = 10_000
 
 
-def nearest_to_means(
-    numbers: Any, groups: Sequence[Array], group_of: Array, moments: Moments, count: int
-) -> list[Array]:
+def nearest_to_means(numbers: Any, group_of: Array, moments: Moments, count: int) -> list[Array]:
     if not is_sparse(numbers):
-        squares = off_centre(numbers, group_of, moments)
-        return [_least(rows, squares[rows], count) for rows in groups]
+        return _least_of_groups(off_centre(numbers, group_of, moments), group_of, count)
+    groups = members_of(group_of)
     numbers, found = numbers / moments.unit.max(), []
     for rows, mean in zip(groups, moments.mean * (moments.unit / moments.unit.max())):
         block = numbers[rows]
@@ -69,6 +69,18 @@ def _nearest_to_mean(points: Array, rows: Array, weights: Array, count: int) -> 
     block, together = read_only(points.take(rows, axis=0)), np.zeros(len(rows), np.int64)
     moments = moments_of(block, together, weights[rows])
     return _least(rows, off_centre(block, together, moments), count)
+
+
+def _least_of_groups(values: Array, group_of: Array, count: int) -> list[Array]:
+    if (step := len(values) // _SAMPLED) <= 1:
+        rows = np.arange(len(values))
+    else:  # a sample's least values rule out most rows
+        limits, sample = np.full(group_of.max() + 2, np.inf), values[::step]
+        for group, members in enumerate(members_of(group_of[::step])):
+            if len(members) >= count:
+                limits[group] = np.partition(sample[members], count - 1)[count - 1]
+        rows = np.flatnonzero(values <= limits[group_of])
+    return [_least(rows[at], values[rows[at]], count) for at in members_of(group_of[rows])]
 
 
 def _least(rows: Array, values: Array, count: int) -> Array:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._runtime.kernel import Array
+from ..distance.products import row_squares
 from .labels import members_of
-from .products import row_squares
 
 _LEAST_ROWS = 3  # fewer have no density
 _MOST_STRAY = 0.2  # the share of rows in smaller clusters
@@ -84,10 +84,13 @@ def _evidence_between(coordinates: Array, squares: Array, first: Array, second: 
 def _discriminant(rows: Array, step: Array) -> Array:
     """Return Fisher's direction, within as many principal axes as the rows can support."""
     rows = rows - rows.mean(axis=0)
-    variances, axes = np.linalg.eigh(rows.T @ rows)
-    kept = slice(-max(len(rows) // _ROWS_PER_AXIS, 1), None)
+    kept, is_short = slice(-max(len(rows) // _ROWS_PER_AXIS, 1), None), len(rows) < len(step)
+    variances, axes = np.linalg.eigh(rows @ rows.T if is_short else rows.T @ rows)
+    variances, axes = variances[kept], axes[:, kept]
     floor = 1e-3 * variances[-1] or 1.0
-    return axes[:, kept] @ (step @ axes[:, kept] / (variances[kept] + floor))
+    if is_short:  # the smaller matrix has the same variances
+        axes = rows.T @ axes / np.sqrt(np.where(variances > 1e-9 * floor, variances, np.inf))
+    return axes @ (step @ axes / (variances + floor))
 
 
 def _valley_evidence(low: Array, high: Array, values: Array) -> float:
