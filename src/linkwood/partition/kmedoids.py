@@ -12,18 +12,16 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from .._estimator import Clusterer, check_enough_rows
 from .._runtime.kernel import Array
 from .._runtime.run import Progress, Run
-from .._validate import as_numbers, is_sparse, names_of, read_only, refuse_cells
+from .._validate import as_numbers, is_sparse, names_of, refuse_cells
 from ..distance.foreign import column_statistics
 from ..distance.measure import Distances, measure, measure_across
 from ..distance.metrics import canonical_metric
-from ..distance.pairs import MatrixPairs, condensed_row_starts, condensed_size
-from ..distance.pairwise import condensed_matrix
 from .medoids.assignment import Assignment, Search, assigned
 from .medoids.clarans import clarans
+from .medoids.matrix import quickest_form
 from .medoids.pam import build, faster_pam, spread_medoids, swap
 
-# Above this work for a distance, storing all and reading them back beats computing them again.
-_WORK_WORTH_A_MATRIX = 36
+_MOST_STORED_ROWS = 4000  # for CLARANS, which is meant to need little memory
 
 _SHARED_CONSTRAINTS: dict[str, list[Any]] = {
     "n_clusters": [Interval(Integral, 1, None, closed="left")],
@@ -157,7 +155,7 @@ class KMedoids(_MedoidClusterer):
         self.progress = progress
 
     def _search(self, distances: Distances, random: np.random.RandomState, run: Run) -> Search:
-        distances = _stored_if_quicker(distances, run)
+        distances = quickest_form(distances, True, run)
         start = self._start(distances, random, run)
         if self.method == "pam":
             return swap(distances, start, self.max_iter, run)
@@ -222,16 +220,10 @@ class CLARANS(_MedoidClusterer):
 
     def _search(self, distances: Distances, random: np.random.RandomState, run: Run) -> Search:
         k = int(self.n_clusters)
+        # At the paper's effort it reads each distance several times.
+        may_store = self.max_neighbors is None and distances.n <= _MOST_STORED_ROWS
+        distances = quickest_form(distances, may_store, run)
         return clarans(distances, k, self.n_init, self.max_neighbors, random, run)
-
-
-def _stored_if_quicker(distances: Distances, run: Run) -> Distances:
-    n = distances.n
-    if distances.work_per_pair <= _WORK_WORTH_A_MATRIX or not run.affords(8 * condensed_size(n)):
-        return distances
-    matrix = read_only(condensed_matrix(distances, run, ""))
-    pairs = MatrixPairs(matrix, condensed_row_starts(n), 1.0)
-    return Distances(pairs, n, distances.exponent, distances.names)
 
 
 def _checked_medoids(init: Any, k: int, n: int) -> Array:

@@ -7,18 +7,22 @@ from typing import Any
 import pymetis
 
 # In thousandths. As in the paper, a half may hold up to three quarters, so cuts can follow gaps.
-_IMBALANCE = 500
+_IMBALANCE, _IMBALANCE_OF_EACH_LEVEL = 500, 100
+_SMALL_PART = 20  # rows
 
 
 def partition(count: int, seed: int, type_code: Any, arrays: list[bytes]) -> Any:
     start, target, sizes, weights = (memoryview(array).cast(type_code) for array in arrays)
+    # Cutting into all parts at once takes thrice as long, and repays it only if they are large.
+    by_halves = count == 2 or sum(sizes) < _SMALL_PART * count
+    imbalance = _IMBALANCE_OF_EACH_LEVEL if by_halves and count > 2 else _IMBALANCE
     return pymetis.part_graph(
         count,
         pymetis.CSRAdjacency(start, target),
         vweights=sizes,
         eweights=weights,
-        recursive=count == 2,
-        options=pymetis.Options(seed=seed, ufactor=_IMBALANCE),
+        recursive=by_halves,
+        options=pymetis.Options(seed=seed, ufactor=imbalance),
     ).vertex_part
 
 

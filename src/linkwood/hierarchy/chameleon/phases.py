@@ -8,6 +8,7 @@ import numpy as np
 from ..._runtime.kernel import Array
 from ..._runtime.run import Run
 from ..._structures.forest import find_root, unite
+from ..._validate import Names
 from ...distance.measure import Distances
 from ...neighbors.finder import RowFinder
 from ...neighbors.k_nearest import islands, nearest_neighbours, relative_spacing
@@ -21,6 +22,7 @@ from .graph import bundle_rows, neighbour_graph
 from .merging import merge_parts
 from .metis import Metis
 
+_MOST_WORK_FOR_ALL_PAIRS = 20_000_000
 _PARTS = 100
 _PARTS_PER_CLUSTER = 8
 _BUNDLES_PER_PART = 12  # at least
@@ -52,6 +54,9 @@ def chameleon(
     """Cluster at least two rows, and at least `n_clusters`. Row i stands for repeats[i] rows."""
     n, wanted = distances.n, settings.n_clusters
     k = min(settings.n_neighbors or max(min(round(2 * math.log(n)), n // (2 * wanted)), 1), n - 1)
+    if n * n * distances.work_per_pair <= _MOST_WORK_FOR_ALL_PAIRS:
+        # Beside METIS they are soon read, and the other searches are slow to compile.
+        distances = Distances(distances.pairs, n, 0, Names(), distances.work_per_pair)
     finder = RowFinder(distances, run)
     neighbours = nearest_neighbours(distances, finder, k, run)
     repeats, island = repeats[finder.row_of], islands(neighbours)
