@@ -165,7 +165,8 @@ def _landscape(space: PointSpace, bandwidth: float) -> Landscape:
 def _find_hills(landscape: Landscape) -> tuple[Hills, Array, Array]:
     """Return the hills, where the climbs ended, and the hill of each end."""
     space = landscape.space
-    climbs = landscape.climb(space.points, sharing=True)
+    firsts, run_of = space.runs_of_equals()
+    climbs = landscape.climb(space.points[firsts], sharing=True)
     descending = np.argsort(-climbs.peaks, kind="stable")
     ends = PointDistances(space.formula, climbs.ends[descending], space.exponent, Names())
     among_ends = _euclidean_space(ends, _tree_order(ends, ends.n, space.run), space.run)
@@ -177,7 +178,8 @@ def _find_hills(landscape: Landscape) -> tuple[Hills, Array, Array]:
     )
     tops, hill_of_end = descending[is_top], np.empty(ends.n, np.int64)
     hill_of_end[descending] = hill_by_rank
-    hills = Hills(climbs.ends[tops], climbs.peaks[tops], hill_of_end[climbs.end_of], climbs.heights)
+    hill_of, heights = hill_of_end[climbs.end_of[run_of]], climbs.heights[run_of]
+    hills = Hills(climbs.ends[tops], climbs.peaks[tops], hill_of, heights)
     return hills, climbs.ends, hill_of_end
 
 

@@ -39,7 +39,8 @@ def gaussian_sums(space: Space, width: float) -> Array:
 
     Equal rows get equal bits, since they add the same terms in the same order.
     """
-    found, queries = np.empty(space.size), np.arange(space.size)
+    firsts, run_of = space.runs_of_equals()
+    found, queries = np.empty(space.size), firsts
     for exponent, halvings in (_NEAR, _FAR):
         sums, equals = np.zeros((2, space.size))
         limit = space.cost_below(width * math.sqrt(exponent))
@@ -51,8 +52,8 @@ def gaussian_sums(space: Space, width: float) -> Array:
         else:
             space.sweep(visitor, queries, _STAGE)
         found[queries] = (sums + (equals - 1))[queries]
-        queries = np.flatnonzero(found < _FAINT)
-    return found
+        queries = queries[found[queries] < _FAINT]
+    return found[firsts][run_of]
 
 
 @struct

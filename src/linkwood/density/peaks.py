@@ -59,7 +59,9 @@ def decision_graph(
     if gaussian:
         rho = space.by_row(gaussian_sums(space, cutoff))
     else:
-        rho = space.by_row(weight_within(space, space.cost_below(cutoff)) - 1)
+        firsts, run_of = space.runs_of_equals()
+        counts = weight_within(space, space.cost_below(cutoff), queries=firsts)
+        rho = space.by_row(counts[firsts][run_of] - 1)
     order = np.argsort(-rho, kind="stable")
     rank = np.empty(space.size)
     rank[order] = np.arange(space.size)

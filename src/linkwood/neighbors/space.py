@@ -85,6 +85,10 @@ class Space:
     def set_marks(self, marks: Array | float) -> None:
         self.marks[: self.size] = marks
 
+    def runs_of_equals(self) -> tuple[Array, Array]:
+        """Return sites that can stand for all in a search, and which of them stands for each."""
+        return np.arange(self.size), np.arange(self.size)
+
     def padded(self, values: Array | float, padding: float) -> Array:
         """Return a value for each site, in an array from which lanes can be read."""
         array = aligned_empty((self.size + _PADDING,))
@@ -149,6 +153,11 @@ class PointSpace(Space):
         sites = self._sites._replace(marks=np.zeros((len(self.points), 1)))
         everyone = np.arange(len(self.points))
         return screen.arranged(screen.new_screen(sites, self.run), everyone, everyone[:0], self.run)
+
+    def runs_of_equals(self) -> tuple[Array, Array]:
+        points = self.points[: self.size]  # the spatial order keeps a crowd of equals together
+        is_first = np.append(True, (points[1:] != points[:-1]).any(axis=1))
+        return np.flatnonzero(is_first), is_first.cumsum() - 1
 
     def new_walk(self) -> Walk:
         return new_walk(self.tree, self.formula)
