@@ -14,7 +14,6 @@ from .._runtime.lanes import (
     aligned_empty,
     bits,
     greatest,
-    lane,
     least,
     load,
     lowest_bit,
@@ -25,18 +24,16 @@ from .._runtime.lanes import (
     where,
 )
 from .._runtime.run import Run, spans_by_work
+from .route import FINISHED, Route, new_route
 from .shortlists import Shortlists
 from .sites import Sites
-
-_LEVEL_BITS = 4
 
 
 class Scratch(NamedTuple):
     """The working space of one thread's searches."""
 
     point: Array
-    node: Array  # a stack of (index << _LEVEL_BITS | level), where level 0 is a leaf
-    floor: Array
+    route: Route
     leaf_floors: Array
 
 
@@ -78,27 +75,18 @@ class KdTree(NamedTuple):
         The search starts in the site's own leaf and climbs, so that its bound is tight early.
         """
         formula, columns = sites.formula, sites.points.shape[1]
-        point, nodes, floors, leaf_floors = scratch
+        point, route, leaf_floors = scratch
         panels, low, high = self.panels, self.low, self.high
         for column in range(columns):
             point[column] = sites.coordinate(site, column)
         query, bound = sites.query(site), lists.bound[site]
         origin = formula.start(spread(0.0, load(panels, 0, 0, 0)))
         groups_in_leaf = self.leaf_size // WIDTH
-        climbed, ancestor = 0, self.position_of[site] // self.leaf_size
-        nodes[0], floors[0], waiting, examined = ancestor << _LEVEL_BITS, -np.inf, 1, 0
-        while waiting or climbed < len(self.level_start) - 1:
-            if waiting:
-                waiting -= 1
-                if not floors[unsigned(waiting)] < bound:
-                    continue
-                node = nodes[unsigned(waiting)]
-                index, level = node >> _LEVEL_BITS, node & (1 << _LEVEL_BITS) - 1
-                wanted = -1
-            else:
-                wanted = ~(1 << ancestor % WIDTH)
-                level = climbed = climbed + 1
-                index = ancestor = ancestor // WIDTH
+        stage, examined = route.start(0, self.position_of[site] // self.leaf_size), 0
+        while True:
+            stage, level, index, unseen = route.advance(stage, len(self.level_start) - 1, bound)
+            if level == FINISHED:
+                return examined
             if level == 0:
                 examined += groups_in_leaf
                 first, lowest = index * groups_in_leaf, spread(np.inf, origin)
@@ -133,18 +121,9 @@ class KdTree(NamedTuple):
                 edge = minimum(load(high, group, column, 0), edge)
                 state = formula.add(state, point[column], edge, column)
             floor = sites.floor(query, state, low, high, group)
-            near = bits(floor < bound) & wanted
-            if not near:
-                continue
-            nearest = near & bits(floor == least(floor))
-            for chosen in (near ^ nearest, nearest):  # the last pushed is the first examined
-                while chosen:
-                    place = lowest_bit(chosen)
-                    nodes[unsigned(waiting)] = (index * WIDTH + place) << _LEVEL_BITS | level - 1
-                    floors[unsigned(waiting)] = lane(floor, place)
-                    waiting += 1
-                    chosen &= chosen - 1
-        return examined
+            near = bits(floor < bound) & unseen
+            if near:
+                stage = route.descend(stage, level, index, near, floor)
 
 
 @inline
@@ -195,12 +174,11 @@ def refit(tree: KdTree, sites: Sites, first_column: int, run: Run) -> None:
 
 
 def new_scratch(tree: KdTree) -> Scratch:
-    depth = WIDTH * len(tree.level_start)
     point, leaf_floors = (
         np.empty(tree.panels.shape[1]),
         aligned_empty((tree.leaf_size // WIDTH, WIDTH)),
     )
-    return Scratch(point, np.empty(depth, np.int64), np.empty(depth), leaf_floors)
+    return Scratch(point, new_route(len(tree.level_start)), leaf_floors)
 
 
 @kernel

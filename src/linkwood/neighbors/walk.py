@@ -9,8 +9,6 @@ from .._runtime.lanes import (
     WIDTH,
     Lanes,
     bits,
-    lane,
-    least,
     load,
     lowest_bit,
     maximum,
@@ -19,9 +17,9 @@ from .._runtime.lanes import (
 )
 from ..distance.formulas import Formula
 from .kdtree import KdTree
+from .route import FINISHED, Route, new_route
 
 FROM_ROOT = -1
-_LEVEL_BITS = 4
 
 
 class Guide(Protocol):
@@ -45,8 +43,7 @@ class Walk(NamedTuple):
     tree: KdTree
     formula: Formula
     box: Array  # [least or greatest, column]
-    nodes: Array  # a stack of (index << _LEVEL_BITS | level), where level 0 is a leaf
-    floors: Array
+    route: Route
     listed: Array  # what `list_pairs` finds; its last entry counts them
 
     def stand_at(self, points: Array, row: int) -> None:
@@ -80,22 +77,13 @@ class Walk(NamedTuple):
 
     def go(self, guide: Guide, query: Any, home: int) -> None:
         """Enter the leaves near the box, climbing from the leaf `home`, or else FROM_ROOT."""
-        tree, formula, box, nodes, floors, _ = self
-        top = len(tree.level_start) - 1
-        climbed, ancestor = (top, 0) if home < 0 else (0, home)
-        nodes[0], floors[0], waiting = ancestor << _LEVEL_BITS | climbed, 0.0, 1
-        bound = guide.bound(query)
-        while bound > 0.0 and (waiting > 0 or climbed < top):
-            if waiting:
-                waiting -= 1
-                if not floors[unsigned(waiting)] < bound:
-                    continue
-                node = nodes[unsigned(waiting)]
-                index, level, unseen = node >> _LEVEL_BITS, node & (1 << _LEVEL_BITS) - 1, -1
-            else:
-                unseen = ~(1 << ancestor % WIDTH)
-                level = climbed = climbed + 1
-                index = ancestor = ancestor // WIDTH
+        tree, formula, box, route, _ = self
+        top, bound = len(tree.level_start) - 1, guide.bound(query)
+        stage = route.start(top if home < 0 else 0, max(home, 0))
+        while bound > 0.0:
+            stage, level, index, unseen = route.advance(stage, top, bound)
+            if level == FINISHED:
+                break
             if level == 0:
                 guide.enter_leaf(self, query, index)
                 bound = guide.bound(query)
@@ -111,17 +99,7 @@ class Walk(NamedTuple):
             if near:
                 node = tree.level_start[unsigned(level)] * WIDTH + index
                 near = guide.choose(self, query, node, group, floor, near)
-            last = near & bits(floor == least(floor))  # the last pushed is the first entered
-            last &= -last
-            near ^= last
-            while near or last:
-                if not near:
-                    near, last = last, 0
-                place = lowest_bit(near)
-                near &= near - 1
-                nodes[unsigned(waiting)] = (index * WIDTH + place) << _LEVEL_BITS | level - 1
-                floors[unsigned(waiting)] = lane(floor, place)
-                waiting += 1
+                stage = route.descend(stage, level, index, near, floor)
 
 
 @struct
@@ -151,9 +129,8 @@ class LeafLister(NamedTuple):
 
 
 def new_walk(tree: KdTree, formula: Formula) -> Walk:
-    depth, columns = WIDTH * len(tree.level_start), tree.panels.shape[1] - 1
-    stack, listed = np.empty(depth, np.int64), np.empty(len(tree.panels) // 2 + 2, np.int64)
-    return Walk(tree, formula, np.empty((2, columns)), stack, np.empty(depth), listed)
+    box, route = np.empty((2, tree.panels.shape[1] - 1)), new_route(len(tree.level_start))
+    return Walk(tree, formula, box, route, np.empty(len(tree.panels) // 2 + 2, np.int64))
 
 
 def node_count(tree: KdTree) -> int:
