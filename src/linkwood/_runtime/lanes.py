@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .kernel import Array
@@ -23,6 +24,8 @@ Lanes: TypeAlias = Any  # lanes, or a scalar that stands for equal lanes
 _BYTES = 64
 WIDTH = _BYTES // 8  # float64 lanes
 WIDTH32 = _BYTES // 4  # float32 lanes
+# Whether lanes fill one register of 32, not two or more. The kernel cache is keyed on the same.
+HAS_WIDE_REGISTERS = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[-1]
 
 _INT32 = ir.IntType(32)
 

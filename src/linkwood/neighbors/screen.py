@@ -14,6 +14,7 @@ import numpy as np
 
 from .._runtime.kernel import Array, as_index, inline, kernel
 from .._runtime.lanes import (
+    HAS_WIDE_REGISTERS,
     WIDTH32,
     Lanes,
     add_pair_products,
@@ -27,7 +28,7 @@ from .._runtime.run import Run, spans_by_work
 from .sites import ScreenedSites
 
 MOST_SITES = 2**24  # labels are compared as float32
-TILE_HEIGHT = 4  # by WIDTH32 columns: a tile of sums that stays in AVX2's registers
+TILE_HEIGHT = 8 if HAS_WIDE_REGISTERS else 4  # by WIDTH32 columns: sums that stay in registers
 _LENGTH = 32760.0
 _TERMS = 8
 _HALF_NORM, _UNIT, SOFTNESS, OWN, LABEL, ALLOWANCE, REACH, CLOSED = range(_TERMS)
@@ -177,23 +178,51 @@ def reach_of(screen: Screen, bound: Any) -> Any:
 @inline
 def multiply_tile(screen: Screen, positions: Array, r: int, group: int, tile: Array) -> None:
     """Fill `tile` with the products of the positions from r on with those of a group."""
-    rows, site_at, last = screen.rows, screen.site_at, len(positions) - 1
-    r0, r1 = rows[site_at[positions[r]]], rows[site_at[positions[min(r + 1, last)]]]
-    r2 = rows[site_at[positions[min(r + 2, last)]]]
-    r3 = rows[site_at[positions[min(r + 3, last)]]]
-    s0 = s1 = s2 = s3 = spread(0, load(screen.panels, 0, 0, 0))
-    if r == last:
-        for pair in range(rows.shape[1]):
-            s0 = add_pair_products(s0, load(screen.panels, group, pair, 0), r0[pair])
-    else:
-        for pair in range(rows.shape[1]):
+    upper_rows, lower_rows = _four_rows(screen, positions, r), _four_rows(screen, positions, r + 4)
+    single = spread(0, load(screen.panels, 0, 0, 0))
+    upper = lower = single, single, single, single
+    if r == len(positions) - 1:
+        for pair in range(screen.rows.shape[1]):
             others = load(screen.panels, group, pair, 0)
-            s0 = add_pair_products(s0, others, r0[pair])
-            s1 = add_pair_products(s1, others, r1[pair])
-            s2 = add_pair_products(s2, others, r2[pair])
-            s3 = add_pair_products(s3, others, r3[pair])
-    for offset, products in enumerate((s0, s1, s2, s3)):
-        store(products, tile, offset, 0)
+            single = add_pair_products(single, others, upper_rows[0][pair])
+        store(single, tile, 0, 0)
+        return
+    for pair in range(screen.rows.shape[1]):
+        others = load(screen.panels, group, pair, 0)
+        upper = _add_four(upper, others, upper_rows, pair)
+        lower = _add_four(lower, others, lower_rows, pair)
+    _store_four(upper, tile, 0)
+    if HAS_WIDE_REGISTERS:  # otherwise the compiler drops the lower rows
+        _store_four(lower, tile, 4)
+
+
+@inline
+def _four_rows(screen: Screen, positions: Array, r: int) -> tuple[Array, ...]:
+    rows, site_at, last = screen.rows, screen.site_at, len(positions) - 1
+    return (
+        rows[site_at[positions[min(r, last)]]],
+        rows[site_at[positions[min(r + 1, last)]]],
+        rows[site_at[positions[min(r + 2, last)]]],
+        rows[site_at[positions[min(r + 3, last)]]],
+    )
+
+
+@inline
+def _add_four(sums: Any, others: Lanes, rows: tuple[Array, ...], pair: int) -> tuple[Lanes, ...]:
+    return (
+        add_pair_products(sums[0], others, rows[0][pair]),
+        add_pair_products(sums[1], others, rows[1][pair]),
+        add_pair_products(sums[2], others, rows[2][pair]),
+        add_pair_products(sums[3], others, rows[3][pair]),
+    )
+
+
+@inline
+def _store_four(sums: Any, tile: Array, top: int) -> None:
+    store(sums[0], tile, top, 0)
+    store(sums[1], tile, top + 1, 0)
+    store(sums[2], tile, top + 2, 0)
+    store(sums[3], tile, top + 3, 0)
 
 
 @inline

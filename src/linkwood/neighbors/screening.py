@@ -27,7 +27,7 @@ from .screen import (
 from .shortlists import Shortlists
 from .sites import ScreenedSites
 
-_STRIP = 48 * TILE_HEIGHT
+_STRIP = 192
 _TOLERANCE = 2.0**-7  # a bound that may be further than this below its cost is not worth listing
 # While lists of bounds are filled, each entry's last bits hold its item. They then sort as plain
 # numbers, without a branch.
