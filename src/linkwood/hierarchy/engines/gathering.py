@@ -35,11 +35,16 @@ def cluster_costs(job: Job, pairs: Pairs, grouping: Grouping) -> CostMatrix:
     matrix = cost_matrix(np.empty(condensed_size(clusters)), clusters)
     # A cell gets two terms, whose order changes no bit; if the rows are in order, only one.
     in_order, writing = bool((np.diff(grouping.label) >= 0).all()), threading.Lock()
+    rows = np.arange(len(grouping.label))
+    first_row, last_row = np.full(clusters + 1, len(rows)), np.zeros(clusters + 1, int)
+    np.minimum.at(first_row, grouping.label, rows)
+    np.maximum.at(last_row, grouping.label, rows)
 
     def write(batch: Array, gathered: Array) -> None:
         start, stop = int(batch[0]), int(batch[-1]) + 1
+        earlier = np.flatnonzero(last_row[: stop * (not in_order)] > first_row[start])
         with nullcontext() if in_order else writing:
-            _write_rows(rule, start, stop, gathered, not in_order, matrix)
+            _write_rows(rule, start, stop, gathered, not in_order, earlier, matrix)
         if in_order:
             _finish_rows(rule, summary, matrix, start, stop)
 
@@ -151,9 +156,12 @@ def _gather_rows(
 
 @kernel
 def _write_rows(
-    rule: AnyRule, start: int, stop: int, gathered: Array, adds: bool, matrix: CostMatrix
+    rule: AnyRule, start: int, stop: int, gathered: Array, adds: bool, earlier: Array, matrix: CostMatrix
 ) -> None:
-    """Write a batch's rows of the matrix, or add to both its rows and its columns."""
+    """Write a batch's rows of the matrix, or add to them, and add to its columns.
+
+    Only the `earlier` clusters have rows that come after one of the batch's.
+    """
     costs, row_start, clusters = matrix.costs, matrix.row_start, len(matrix.row_start)
     for block in range(start, clusters, _BLOCK):
         for a in range(start, stop):
@@ -164,10 +172,10 @@ def _write_rows(
             )
             for c in range(len(terms)):
                 cells[c] = rule.gather(cells[c], terms[c], 1.0) if adds else terms[c]
-    for c in range(stop if adds else 0):
-        first = max(start, c + 1)
+    for place, c in enumerate(earlier):
+        first, ahead = max(start, c + 1), earlier[min(place + 4, len(earlier) - 1)]
         for line in range(0, _BATCH + 1, WIDTH):
-            prefetch(costs, row_start[min(c + 4, stop - 1)] + start + line)
+            prefetch(costs, row_start[ahead] + start + line)
         cells, terms = costs[row_start[c] + first :], gathered[c, first - start : stop - start]
         for a in range(len(terms)):
             cells[a] = rule.gather(cells[a], terms[a], 1.0)

@@ -38,7 +38,7 @@ from .matrix import (
 from .rounds import Rounds, Style
 
 _SHORT_LIST, _LONG_LIST = 16, 48  # longer lists leave fewer clusters for the matrix
-_POOR_CONTRACTION = 0.85
+_POOR_CONTRACTION = 0.7
 _WORK_TO_STORE = 60  # about that of writing a distance to a matrix and reading it twice
 
 
