@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 import linkwood as lw
 from linkwood.hierarchy import choice
 from linkwood.hierarchy.agglomerative import clusters_below
-from linkwood.hierarchy.engines import centroids, medians
+from linkwood.hierarchy.engines import centroids, medians, members
 from linkwood.hierarchy.engines.indexed import merge_on_tree_in_order
 
 CLASSIC = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
@@ -178,6 +178,20 @@ def test_other_metrics_give_scipys_matrix(X, method, metric):
 def test_a_small_memory_budget_gives_the_same_tree(X, method):
     Z = lw.linkage(X, method, max_memory="40kB")
     assert_allclose(Z, hierarchy.linkage(X, method), rtol=1e-10)
+
+
+@pytest.mark.parametrize("method", ["complete", "average", "weighted"])
+def test_giant_clusters_are_not_read_again_for_each_cost(monkeypatch, method):
+    def counted(job, pairs, mass, profiles, rows, last):
+        parts.append(len(set(profiles.of_row[rows]) - {-1}))
+        return renew_profile(job, pairs, mass, profiles, rows, last)
+
+    X, parts, renew_profile = hub(900, 60), [], members.renew_profile
+    X[:, 0] += 2.5 * (np.arange(900) % 3)  # three hubs, which meet while they still grow
+    monkeypatch.setattr(members, "renew_profile", counted)
+    Z = lw.linkage(X, method, max_memory="4kB")
+    assert_allclose(Z, hierarchy.linkage(X, method), rtol=1e-10)
+    assert max(parts) > 1
 
 
 def test_an_early_stop_hands_the_queue_only_clusters_that_are_in_the_tree(monkeypatch):

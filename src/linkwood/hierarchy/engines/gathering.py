@@ -15,7 +15,7 @@ from ...distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, condensed_size, ne
 from ...neighbors.shortlists import Shortlists
 from ..job import Job
 from ..rules import AnyRule
-from .giants import MOST_GIANTS, Giants
+from .giants import MOST_GIANTS, sum_by_cluster
 from .matrix import CostMatrix, cost_matrix, summary_of
 
 _BATCH = TILE_ROWS  # clusters, so that a tile holds a row for each
@@ -61,11 +61,14 @@ def search_clusters(
     pairs: Pairs,
     grouping: Grouping,
     live: Array,
-    giants: Giants,
+    profile_of: Callable[[int], Array],
     queries: Array,
     lists: Shortlists,
 ) -> None:
-    """Fill the lists of `queries`, where cluster k of the grouping is live[k]."""
+    """Fill the lists of `queries`, where cluster k of the grouping is live[k].
+
+    `profile_of(k)` summarises, for each row, its pairs with the giant cluster k.
+    """
 
     def fill_lists(batch: Array, gathered: Array) -> None:
         _fill_lists(job.rule, grouping.summary, live, batch, gathered, lists)
@@ -75,7 +78,9 @@ def search_clusters(
     is_giant = sizes > max(len(grouping.label) / MOST_GIANTS, TILE_ROWS)
     for cluster in wanted[is_giant].tolist():
         gathered = np.zeros((len(live) + 1, 1))
-        giants.gather(cluster, grouping.label, gathered.reshape(-1))
+        sum_by_cluster(
+            job.rule, profile_of(cluster), grouping.mass, grouping.label, gathered.ravel()
+        )
         fill_lists(np.array([cluster]), gathered)
     _gather(job, pairs, grouping, wanted[~is_giant], False, fill_lists)
 
@@ -156,7 +161,13 @@ def _gather_rows(
 
 @kernel
 def _write_rows(
-    rule: AnyRule, start: int, stop: int, gathered: Array, adds: bool, earlier: Array, matrix: CostMatrix
+    rule: AnyRule,
+    start: int,
+    stop: int,
+    gathered: Array,
+    adds: bool,
+    earlier: Array,
+    matrix: CostMatrix,
 ) -> None:
     """Write a batch's rows of the matrix, or add to them, and add to its columns.
 

@@ -1,6 +1,7 @@
-"""Searches on behalf of clusters so large that their rows must not be read again each time.
+"""Clusters so large that their rows must not be read again for each search or cost.
 
-Around a hub one cluster grows row by row, and needs a search for every few rows that it gains.
+Around a hub one cluster grows row by row, and needs a search for every few rows that it gains. So
+each search leaves a profile: for every row, the summary of its pairs with the giant's rows so far.
 """
 
 from typing import NamedTuple
@@ -16,37 +17,42 @@ from ..rules import AnyRule
 MOST_GIANTS = 64  # so a giant holds at least one in so many of the rows
 
 
-class _Profile(NamedTuple):
-    rows: Array
-    heaviest: int  # the row with the most mass
-    mass: float  # its mass then; a merge scales the masses of a cluster's rows alike
-    gathered: Array  # for every row, the summary of its pairs with these rows
+class Profiles(NamedTuple):
+    """Each covers rows that follow one another in their cluster's list."""
+
+    of_row: Array  # the profile that covers a row, or -1
+    last: Array  # the last row that each covers
+    heaviest: Array  # the row with the most mass
+    mass: Array  # its mass then; a merge scales the masses of a cluster's rows alike
+    gathered: Array  # [profile, row]
 
 
-class Giants:
-    def __init__(self, job: Job, pairs: Pairs, mass: Array) -> None:
-        self._job, self._pairs, self._mass = job, pairs, mass
-        self._profiles: list[_Profile] = []
+def new_profiles(n: int, most: int) -> Profiles:
+    last, heaviest = np.empty((2, most), np.int64)
+    return Profiles(np.full(n, -1), last, heaviest, np.empty(most), np.empty((most, n)))
 
-    def gather(self, cluster: int, label: Array, gathered: Array) -> None:
-        """Summarise in gathered[c] the pairs from `cluster` to cluster c."""
-        job, mass, rows = self._job, self._mass, np.flatnonzero(label == cluster)
-        parts = [part for part in self._profiles if label[part.heaviest] == cluster]
-        self._profiles = [part for part in self._profiles if label[part.heaviest] != cluster]
-        by_row, new = np.zeros(len(label)), rows
-        if parts:
-            known = max(parts, key=lambda part: len(part.rows))
-            by_row = known.gathered * (mass[known.heaviest] / known.mass)
-            new = np.setdiff1d(rows, known.rows, assume_unique=True)
 
-        def add_rows(start: int, stop: int) -> None:
-            _add_rows(job.rule, self._pairs, new, mass, start, stop, new_tile(), by_row)
+def renew_profile(
+    job: Job, pairs: Pairs, mass: Array, profiles: Profiles, rows: Array, last: int
+) -> Array:
+    """Have one profile cover a giant's `rows`, whose list ends in `last`, and return it."""
+    by_row, covering = np.zeros(len(mass)), profiles.of_row[rows]
+    for part in np.unique(covering[covering >= 0]):
+        shrink = mass[profiles.heaviest[part]] / profiles.mass[part]
+        by_row = job.rule.gather(by_row, profiles.gathered[part], shrink)
+    new = rows[covering < 0]
 
-        work = len(new) * job.distances.work_per_pair
-        job.run.map(add_rows, spans_by_work(len(label), work, TILE_COLUMNS))
-        heaviest = int(rows[mass[rows].argmax()])
-        self._profiles.append(_Profile(rows, heaviest, mass[heaviest], by_row))
-        _sum_by_cluster(job.rule, by_row, mass, label, gathered)
+    def add_rows(start: int, stop: int) -> None:
+        _add_rows(job.rule, pairs, new, mass, start, stop, new_tile(), by_row)
+
+    work = len(new) * job.distances.work_per_pair
+    job.run.map(add_rows, spans_by_work(len(mass), work, TILE_COLUMNS))
+    profiles.of_row[rows] = -1
+    free = np.bincount(profiles.of_row + 1, minlength=MOST_GIANTS + 1)[1:].argmin()
+    profiles.of_row[rows], profiles.gathered[free], profiles.last[free] = free, by_row, last
+    profiles.heaviest[free] = heaviest = rows[mass[rows].argmax()]
+    profiles.mass[free] = mass[heaviest]
+    return by_row
 
 
 @kernel
@@ -71,7 +77,7 @@ def _add_rows(
 
 
 @kernel
-def _sum_by_cluster(
+def sum_by_cluster(
     rule: AnyRule, by_row: Array, mass: Array, label: Array, gathered: Array
 ) -> None:
     for row, cluster in enumerate(label):

@@ -26,7 +26,7 @@ from ...neighbors.shortlists import Shortlists, new_shortlists
 from ..job import Job
 from ..rules import AnyRule, Average, Complete
 from .gathering import Grouping, cluster_costs, search_clusters
-from .giants import Giants
+from .giants import MOST_GIANTS, Profiles, new_profiles, renew_profile
 from .matrix import (
     CostMatrix,
     cost_matrix,
@@ -62,17 +62,25 @@ class Members(NamedTuple):
     rows: MemberLists
     mass: Array  # each row's part of its cluster's weight
     summary: Array
+    count: Array  # of each cluster's rows
+    profiles: Profiles
 
     def cost(self, a: int, b: int) -> float:
-        rule, following, mass = self.rule, self.rows.following, self.mass
-        gathered, i = 0.0, min(a, b)
+        rule, following, mass, profiles = self.rule, self.rows.following, self.mass, self.profiles
+        is_larger = self.count[a] > self.count[b] or (self.count[a] == self.count[b] and a < b)
+        gathered, (i, smaller) = 0.0, (a, b) if is_larger else (b, a)
         while i >= 0:
-            of_row, j = 0.0, max(a, b)
+            of_row, j, profile, share = 0.0, smaller, profiles.of_row[i], mass[i]
             while j >= 0:
-                of_row = rule.gather(of_row, rule.term(self.pairs.between(i, j)), mass[j])
-                j = following[j]
-            gathered = rule.gather(gathered, of_row, mass[i])
-            i = following[i]
+                if profile < 0:
+                    term = rule.term(self.pairs.between(i, j))
+                else:
+                    term = profiles.gathered[profile, j]
+                of_row, j = rule.gather(of_row, term, mass[j]), following[j]
+            if profile >= 0:
+                i = profiles.last[profile]
+                share = mass[profiles.heaviest[profile]] / profiles.mass[profile]
+            gathered, i = rule.gather(gathered, of_row, share), following[i]
         return rule.from_gathered(
             gathered, summary_of(self.summary, a), summary_of(self.summary, b)
         )
@@ -90,6 +98,7 @@ class Members(NamedTuple):
         a, b = summary_of(self.summary, kept), summary_of(self.summary, gone)
         self.summary[kept, 0], self.summary[kept, 1] = self.rule.joined(a, b, cost)
         self.rows.append(kept, gone)
+        self.count[kept] += self.count[gone]
         shrink = self.summary[kept, 0] / (a[0] + b[0])
         row = kept if shrink != 1 else -1
         while row >= 0:
@@ -115,9 +124,10 @@ class EitherPairs(NamedTuple):
             self.own.fill_tile(rows, start, stop, upper, tile)
 
 
-def members_of_rows(job: Job, pairs: Pairs) -> Members:
-    rows, summary = single_rows(job.distances.n), summaries_of_rows(job.weights)
-    return Members(job.rule, pairs, rows, job.weights.copy(), summary)
+def members_of_rows(job: Job, pairs: Pairs, most_giants: int = 0) -> Members:
+    n, summary = job.distances.n, summaries_of_rows(job.weights)
+    count, profiles = np.ones(n, np.int64), new_profiles(n, most_giants)
+    return Members(job.rule, pairs, single_rows(n), job.weights.copy(), summary, count, profiles)
 
 
 def merge_members(job: Job) -> None:
@@ -183,17 +193,17 @@ def _contract(
     ):
         merge_on_matrix(job)
         return None
-    members = members_of_rows(job, unified(job.distances.pairs))
+    members = members_of_rows(job, unified(job.distances.pairs), MOST_GIANTS)
     length = lists.cost.shape[1]
     rounds = Rounds(job, members, lists, Style(length, length), first_is_nearest=False)
-    giants = Giants(job, members.pairs, members.mass)
     while rounds.merge():
         live = rounds.live
         label = np.full(n, len(live))
         _label_rows(members.rows, live, label)
         grouping, pairs = Grouping(label, members.mass, members.summary[live]), members.pairs
         if not run.affords(8 * condensed_size(len(live))):
-            rounds.search(partial(search_clusters, job, pairs, grouping, live, giants))
+            profile_of = partial(_profile_of, job, members, label, live)
+            rounds.search(partial(search_clusters, job, pairs, grouping, live, profile_of))
             continue
         if isinstance(job.distances, PointDistances):
             # With each cluster's rows together, a pair of clusters is finished in one place.
@@ -202,6 +212,11 @@ def _contract(
             pairs = unified(job.distances.take(order).pairs)
         return cluster_costs(job, pairs, grouping), grouping.summary, job.names[live]
     return None
+
+
+def _profile_of(job: Job, members: Members, label: Array, live: Array, giant: int) -> Array:
+    rows, last = np.flatnonzero(label == giant), members.rows.last[live[giant]]
+    return renew_profile(job, members.pairs, members.mass, members.profiles, rows, last)
 
 
 def _nearest_rows(job: Job) -> Shortlists:
