@@ -14,6 +14,7 @@ def on_engine():
         with pytest.MonkeyPatch.context() as patch:
             if engine != "prim":
                 patch.setattr(choice, "MOST_WORK_FOR_PRIM", 0)
+                patch.setattr(choice, "MOST_ROWS_FOR_PRIM", 0)
             if engine != "matrix":
                 patch.setattr(choice, "MOST_ROWS_BEFORE_SEARCH", (0, 0))
                 patch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", (0, 0))

@@ -5,13 +5,13 @@ import numpy as np
 from .._runtime.kernel import Array
 from ..distance.formulas import BOUNDED_BY_BOXES, Euclidean, SquaredEuclidean
 from ..distance.measure import PointDistances
-from ..distance.pairs import condensed_size
+from ..distance.pairs import MatrixPairs, condensed_size
 from ..neighbors.finder import ALWAYS_TREE_COLUMNS, plan_search
 from ..tree.build import sort_merges
 from . import rules
 from .engines import centroids, graph, members
 from .engines.matrix import merge_on_matrix
-from .engines.prim import merge_few_points
+from .engines.prim import merge_few_points, merge_few_rows
 from .engines.spanning import merge_by_spanning_tree
 from .job import Job
 from .methods import Method
@@ -24,14 +24,13 @@ MOST_ROWS_BEFORE_SHORTLISTS = 1200, 3000
 _COLUMNS_TO_DOUBLE = 200  # those rows, since shortlists take a second pass over the columns
 MOST_ROWS_BEFORE_ROUNDS = 2500  # and up to this, the queue
 MOST_WORK_FOR_PRIM = 50_000_000
+MOST_ROWS_FOR_PRIM = 3000
 
 
 def merge_freely(job: Job, method: Method, on_matrix: bool) -> None:
     """Leave the job's merges in the greedy order."""
-    if isinstance(job.rule, rules.Single) and (points := _few_points(job)):
-        first = job.merges.made[0]
-        merge_few_points(job, points)
-        sort_merges(job.merges, first, named_by_lowest_row=False)
+    if isinstance(job.rule, rules.Single):
+        _merge_nearest(job)
         return
     columns = job.distances.points.shape[1] if isinstance(job.distances, PointDistances) else 0
     is_wide = columns > ALWAYS_TREE_COLUMNS
@@ -46,9 +45,6 @@ def merge_freely(job: Job, method: Method, on_matrix: bool) -> None:
     first, factor = job.merges.made[0], _centroid_factor(job)
     if job.distances.n <= 2 or _suits_matrix(job, few_rows):
         merge_on_matrix(job)
-    elif isinstance(job.rule, rules.Single):
-        merge_by_spanning_tree(job)
-        sort_merges(job.merges, first, named_by_lowest_row=False)
     elif factor and _merge_centroids(job._replace(limit=job.limit / factor), method.reducible):
         job.merges.height[first : job.merges.made[0]] *= factor
         if method.reducible:
@@ -74,11 +70,34 @@ def merge_on_graph(job: Job, edges: Array) -> None:
         graph.merge_adjacent(job, members.members_of_rows(job, job.distances.pairs), edges)
 
 
+def _merge_nearest(job: Job) -> None:
+    few_rows = MOST_ROWS_BEFORE_SEARCH[0]
+    if job.distances.n > few_rows:
+        job = without_equal_rows(job, add_weights=False)
+    distances, first = job.distances, job.merges.made[0]
+    if points := _few_points(job):
+        merge_few_points(job, points)
+    elif matrix := _small_matrix(job):
+        merge_few_rows(job, matrix)
+    elif distances.n <= 2 or _suits_matrix(job, few_rows):
+        merge_on_matrix(job)
+        return
+    else:
+        merge_by_spanning_tree(job)
+    sort_merges(job.merges, first, named_by_lowest_row=False)
+
+
 def _few_points(job: Job) -> PointDistances | None:
     distances = job.distances
     if isinstance(distances, PointDistances) and isinstance(distances.formula, BOUNDED_BY_BOXES):
         return distances if distances.n**2 * distances.work_per_pair <= MOST_WORK_FOR_PRIM else None
     return None
+
+
+def _small_matrix(job: Job) -> MatrixPairs | None:
+    if job.distances.n > MOST_ROWS_FOR_PRIM or isinstance(job.distances, PointDistances):
+        return None
+    return job.distances.pairs if isinstance(job.distances.pairs, MatrixPairs) else None
 
 
 def _suits_matrix(job: Job, most_rows: float) -> bool:

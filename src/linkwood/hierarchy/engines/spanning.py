@@ -16,9 +16,10 @@ from ...neighbors.shortlists import Shortlists, new_shortlists
 from ...tree.build import Merges
 from ..job import Job
 
-_SHORT_LIST, _LONG_LIST = 3, 12
+_SHORT_LIST, _LONG_LIST = 4, 12
 _SCOUTS_EVERY = 32
-_REACH = 4.0  # a search looks this far beyond the edge to beat, which spares later ones
+_REACH = 2.0  # a search looks this far beyond the edge to beat, which spares later ones
+_SURE_ENOUGH = 0.3  # a round needs no search if this share of the components know their edges
 _SITES_PER_TASK = 1 << 16
 
 
@@ -86,6 +87,11 @@ class _Forest:
             [room[start:stop] for (start, _), stop in zip(self._spans, stops)]
         )
         if not len(doubters):
+            return
+        is_sure = edges.ends[:, 0] >= 0
+        is_sure[component[doubters]] = False
+        if np.count_nonzero(is_sure) > _SURE_ENOUGH * len(is_sure):
+            edges.ends[~is_sure] = -1  # many of their doubts will have gone by a later round
             return
         # The component with most to ask can wait: the others' edges make progress enough.
         idle = np.bincount(component[doubters]).argmax()
