@@ -44,13 +44,16 @@ def test_a_given_threshold_gives_scikit_learns_subclusters():
     assert ours.threshold_ == 0.4
 
 
+@pytest.mark.parametrize("drift", [0, 0.1])
 @pytest.mark.parametrize(("most", "columns"), [(1, 2), (7, 2), (300, 2), (300, 60)])
-def test_rebuilds_bound_the_leaves_and_lose_nothing(most, columns):
+def test_rebuilds_bound_the_leaves_and_lose_nothing(most, columns, drift):
     points = np.random.default_rng(0).normal(size=(5000, columns))
+    points[:, 0] += drift * np.arange(-2500, 2500)  # which leaves old nodes ever emptier
     model = lw.Birch(1, max_leaves=most, branching_factor=10).fit(points)
     sizes, centres = model.subcluster_sizes_, model.subcluster_centers_
     assert most / 4 <= len(sizes) <= most
     assert sizes.sum() == len(points)
+    assert np.count_nonzero(model._summary.nodes.filled) <= most / 2 + 1
     assert model.subcluster_radii_.max() <= model.threshold_ * (1 + 1e-12)
     assert_allclose(sizes @ centres, points.sum(axis=0), atol=1e-8)
     squares = model.subcluster_radii_**2 + (centres**2).sum(axis=1)

@@ -21,7 +21,7 @@ from ..._runtime.lanes import (
     where,
 )
 
-ROOT, HEIGHT, NODES, LEAVES = range(4)  # LEAVES counts the entries of the leaf nodes
+ROOT, HEIGHT, NODES, LEAVES, PANELS = range(5)  # LEAVES counts the entries of the leaf nodes
 _GROUP_BITS = WIDTH.bit_length() - 1
 _PLACES = np.arange(WIDTH, dtype=np.float64)
 
@@ -42,20 +42,26 @@ class Scratch(NamedTuple):
 
 @struct
 class Nodes(NamedTuple):
-    mean: Array  # [node, place // WIDTH, column, place % WIDTH]
+    """A node takes panels for its means as it needs them, since outliers leave many near empty."""
+
+    mean: Array  # [panel, column, place % WIDTH]
+    panel: Array  # [node, place // WIDTH]; -1 until it is needed
     weight: Array  # [node, place]
     scatter: Array
     child: Array  # -1 in a leaf node
     filled: Array  # the number of each node's entries
-    tally: Array  # by ROOT, HEIGHT, NODES and LEAVES
+    tally: Array  # by ROOT, HEIGHT, NODES, LEAVES and PANELS
     branching: int
+
+    def panel_of(self, node: int, place: int) -> int:
+        return unsigned(self.panel[unsigned(node), unsigned(place >> _GROUP_BITS)])
 
     def nearest(self, node: int, point: Array, skipped: int) -> tuple[int, float]:
         """Return the first of the entries nearest to a point, and its squared distance."""
         places, filled = load(_PLACES, 0), self.filled[unsigned(node)]
         lowest, best = spread(np.inf, places), places
         for group in range((filled + WIDTH - 1) >> _GROUP_BITS):
-            squares = _squares(self.mean[unsigned(node), unsigned(group)], point)
+            squares = _squares(self.mean[unsigned(self.panel[unsigned(node), group])], point)
             nearer = (squares < lowest) & (places < filled) & (places != skipped)
             lowest, best = where(nearer, squares, lowest), where(nearer, places, best)
             places = places + WIDTH
@@ -65,7 +71,7 @@ class Nodes(NamedTuple):
     def absorb(self, node: int, place: int, point: Array, weight: float) -> None:
         self.weight[unsigned(node), unsigned(place)] += weight
         share = weight / self.weight[unsigned(node), unsigned(place)]
-        mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
+        mean = self.mean[self.panel_of(node, place), :, _lane(place)]
         for column in range(len(point)):
             mean[column] += share * (point[column] - mean[column])
 
@@ -79,7 +85,10 @@ class Nodes(NamedTuple):
     def put(
         self, node: int, place: int, point: Array, weight: float, scatter: float, child: int
     ) -> None:
-        mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
+        if self.panel[node, place >> _GROUP_BITS] < 0:
+            self.panel[node, place >> _GROUP_BITS] = self.tally[PANELS]
+            self.tally[PANELS] += 1
+        mean = self.mean[self.panel_of(node, place), :, _lane(place)]
         for column in range(len(point)):
             mean[column] = point[column]
         self.weight[node, place], self.scatter[node, place] = weight, scatter
@@ -92,18 +101,20 @@ class Nodes(NamedTuple):
 
     def summarise(self, node: int, place: int, child: int) -> None:
         """Make an entry of an inner node stand for all those of `child`."""
-        self.put(node, place, self.mean[child, 0, :, 0], self.weight[child, 0], 0.0, child)
+        self.put(
+            node, place, self.mean[self.panel[child, 0], :, 0], self.weight[child, 0], 0.0, child
+        )
         for below in range(1, self.filled[child]):
-            mean = self.mean[child, _group(below), :, _lane(below)]
+            mean = self.mean[self.panel_of(child, below), :, _lane(below)]
             self.absorb(node, place, mean, self.weight[child, below])
 
     def measure(self, node: int, place: int, first: int, point: Array, squares: Array) -> None:
         """Write the squared distances from one entry to those from `first` on."""
-        mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
+        mean = self.mean[self.panel_of(node, place), :, _lane(place)]
         for column in range(len(point)):
             point[column] = mean[column]
         for group in range(first >> _GROUP_BITS, (self.filled[node] + WIDTH - 1) >> _GROUP_BITS):
-            store(_squares(self.mean[node, group], point), squares, group * WIDTH)
+            store(_squares(self.mean[self.panel[node, group]], point), squares, group * WIDTH)
 
     def split(self, node: int, scratch: Scratch) -> int:
         """Share a node's entries out between its farthest pair, and return the new node."""
@@ -120,7 +131,7 @@ class Nodes(NamedTuple):
         for place in range(count):
             home = node if place == first or squares[0, place] < squares[1, place] else sibling
             weight, scatter = self.weight[node, place], self.scatter[node, place]
-            mean = self.mean[unsigned(node), _group(place), :, _lane(place)]
+            mean = self.mean[self.panel_of(node, place), :, _lane(place)]
             self.put(home, self.filled[home], mean, weight, scatter, self.child[node, place])
         return sibling
 
@@ -142,29 +153,31 @@ class Nodes(NamedTuple):
             node = parent
 
 
-def empty_nodes(room: int, columns: int, branching: int) -> Nodes:
-    """Return a tree of one empty leaf node, with room for more."""
+def empty_nodes(room: int, panels: int, columns: int, branching: int) -> Nodes:
+    """Return a tree of one empty leaf node, with room for so many nodes and panels."""
     places = places_for(branching)
-    mean = aligned_empty((room, places // WIDTH, columns, WIDTH))
+    mean, panel = aligned_empty((panels, columns, WIDTH)), np.full((room, places // WIDTH), -1)
     mean.fill(0.0)
     weight, scatter = np.zeros((2, room, places))
     child, count = np.full((room, places), -1), np.zeros(room, np.int64)
-    return Nodes(mean, weight, scatter, child, count, np.array([0, 0, 1, 0]), branching)
+    return Nodes(mean, panel, weight, scatter, child, count, np.array([0, 0, 1, 0, 0]), branching)
 
 
 def new_scratch(nodes: Nodes) -> Scratch:
-    (room, places), columns = nodes.weight.shape, nodes.mean.shape[2]
+    (room, places), columns = nodes.weight.shape, nodes.mean.shape[1]
     return Scratch(np.empty((room, 2), np.int64), np.empty(columns), np.empty((2, places)))
+
+
+@inline
+def room_needed(nodes: Nodes) -> tuple[int, int]:
+    """Return the nodes and the panels that there may be after one more insertion."""
+    new = nodes.tally[HEIGHT] + 2
+    return nodes.tally[NODES] + new, nodes.tally[PANELS] + new * (nodes.panel.shape[1] + 1)
 
 
 def places_for(branching: int) -> int:
     """A node holds one entry too many until it is split."""
     return (branching // WIDTH + 1) * WIDTH
-
-
-@inline
-def _group(place: int) -> int:
-    return unsigned(place >> _GROUP_BITS)
 
 
 @inline
@@ -193,7 +206,8 @@ def insert(
     """
     tally, weighted = nodes.tally, len(entries.weight) > 0
     for entry in range(len(entries.mean)):
-        if tally[LEAVES] > most_leaves or tally[NODES] + tally[HEIGHT] + 2 > len(nodes.filled):
+        room, panels = room_needed(nodes)
+        if tally[LEAVES] > most_leaves or room > len(nodes.filled) or panels > len(nodes.mean):
             return entry
         point, node, top = entries.mean[entry], tally[ROOT], 0
         if len(homes):

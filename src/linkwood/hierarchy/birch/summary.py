@@ -15,6 +15,7 @@ from .nodes import (
     HEIGHT,
     LEAVES,
     NODES,
+    PANELS,
     ROOT,
     Features,
     Nodes,
@@ -23,11 +24,12 @@ from .nodes import (
     insert,
     new_scratch,
     places_for,
+    room_needed,
 )
 
 _CELLS_PER_BLOCK = 2**18
 _NO_WEIGHTS, _NO_HOMES = np.empty(0), np.empty(0, np.int64)
-_UNBOUNDED = 2**62
+_UNBOUNDED, _LEAST_ROOM = 2**62, 8
 # Of the leaves, the share that a new threshold lets join a neighbour. In many dimensions all radii
 # are alike, so a bolder step, or a fixed factor, would leave hardly any leaves.
 _JOINING_SHARE = 0.2
@@ -42,7 +44,7 @@ class Summary:
     """A clustering-feature tree. It holds the rows times 2^exponent, so that their squares fit."""
 
     def __init__(self, columns: int, branching: int) -> None:
-        self.nodes = empty_nodes(0, columns, branching)
+        self.nodes = empty_nodes(0, 0, columns, branching)
         self.threshold, self.exponent = 0.0, 0  # the threshold is in the user's units
         self.extent = Extent(0.0, 0.0, math.inf)
 
@@ -111,9 +113,7 @@ class Summary:
         self, entries: Features, most_leaves: int, run: Run, homes: Array = _NO_HOMES
     ) -> int:
         """Insert as many entries as there is room for, and return their number."""
-        room, tally = len(self.nodes.filled), self.nodes.tally
-        if (needed := tally[NODES] + tally[HEIGHT] + 2) > room:
-            self.nodes = _enlarged(self.nodes, int(max(2 * room, needed)), run)
+        self.nodes = _with_room(self.nodes, run)
         limit = self._squared_threshold()
         return insert(self.nodes, entries, homes, limit, most_leaves, new_scratch(self.nodes))
 
@@ -130,8 +130,9 @@ class Summary:
             self._insert(leaves, _UNBOUNDED, run, homes=places[0])
             return
         rebuilt = copy.copy(self)  # so that an error or Ctrl-C loses no leaf
-        room = min(len(nodes.filled), 5 * int(nodes.tally[NODES]) // 4 + 8)
-        rebuilt.nodes = empty_nodes(room, leaves.mean.shape[1], nodes.branching)
+        sizes = (5 * int(used) // 4 for used in nodes.tally[[NODES, PANELS]])
+        room, panels = map(min, sizes, (len(nodes.filled), len(nodes.mean)))
+        rebuilt.nodes = empty_nodes(room, panels, leaves.mean.shape[1], nodes.branching)
         rebuilt._insert_all(leaves, _UNBOUNDED, run)
         self.nodes = rebuilt.nodes
 
@@ -157,18 +158,27 @@ class Summary:
 
     def _features(self, node: Array, place: Array) -> Features:
         nodes = self.nodes
-        mean = read_only(np.ascontiguousarray(nodes.mean[node, place // WIDTH, :, place % WIDTH]))
+        mean = read_only(
+            np.ascontiguousarray(nodes.mean[nodes.panel[node, place // WIDTH], :, place % WIDTH])
+        )
         return Features(nodes.weight[node, place], mean, nodes.scatter[node, place])
 
 
-def _enlarged(nodes: Nodes, room: int, run: Run) -> Nodes:
-    columns = nodes.mean.shape[2]
+def _with_room(nodes: Nodes, run: Run) -> Nodes:
+    """Return the tree, or a larger copy if one more entry might not fit."""
+    held, columns = (len(nodes.filled), len(nodes.mean)), nodes.mean.shape[1]
+    room, panels = (
+        size if needed <= size else max(2 * size, int(needed), _LEAST_ROOM)
+        for size, needed in zip(held, room_needed(nodes))
+    )
+    if (room, panels) == held:
+        return nodes
     run.require(
-        8 * room * places_for(nodes.branching) * (columns + 3),
+        8 * (3 * room * places_for(nodes.branching) + panels * columns * WIDTH),
         f"A clustering-feature tree of {room:,} nodes",
         "Lower max_leaves or branching_factor, or raise threshold.",
     )
-    larger = empty_nodes(room, columns, nodes.branching)
+    larger = empty_nodes(room, panels, columns, nodes.branching)
     for old, new in zip(nodes[:-1], larger[:-1]):
         new[: len(old)] = old
     return larger
