@@ -179,6 +179,15 @@ def test_missing_cells():
     assert_array_equal(model.predict(rows), model.labels_)
 
 
+@every_method
+def test_a_square_matrix_may_carry_rounding_errors(make):
+    matrix = squareform(pdist(blobs(200)))
+    rounded = matrix + 1e-9 * np.random.default_rng(0).normal(size=matrix.shape)
+    clean, model = (make(5, metric="precomputed").fit(each) for each in (matrix, rounded))
+    assert_array_equal(model.medoid_indices_, clean.medoid_indices_)
+    assert model.inertia_ == pytest.approx(clean.inertia_)
+
+
 def test_predict_from_precomputed_distances():
     matrix = squareform(pdist(blobs(50)))
     model = lw.KMedoids(4, metric="precomputed", random_state=0).fit(squareform(matrix))

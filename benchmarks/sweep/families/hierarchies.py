@@ -15,6 +15,7 @@ _LEAVES = 2000
 
 
 def _by_betula(method: str, table: np.ndarray) -> np.ndarray:
+    """With "ward" it does our job. With "kmeans" it builds no tree of the leaves."""
     return betula_cluster.Betula(10, method=method, max_leaves=_LEAVES).fit_predict(table)
 
 

@@ -71,7 +71,7 @@ def _narrow_if_long(n: int, d: int) -> bool:
 
 
 WORKS = [
-    _default_fit(8, up_to(10_000, or_columns=2)),
+    _default_fit(8, up_to(10_000, or_columns=16)),
     _default_fit(64, up_to(10_000)),
     Work(
         "kmeans start",

@@ -8,8 +8,9 @@ from ..._runtime.kernel import Array, kernel
 from ..._runtime.lanes import WIDTH
 from ..._runtime.run import Run, spans_by_work
 from ..._validate import read_only
+from ...distance.filling import fill_table
 from ...distance.formulas import Euclidean, SquaredEuclidean
-from ...distance.pairs import TILE_COLUMNS, TILE_ROWS, Pairs, new_tile, point_pairs
+from ...distance.pairs import TILE_ROWS, point_pairs
 from .points import Points
 from .rows import Centres, CsrRows
 
@@ -38,8 +39,7 @@ def distance_table(points: Points, centres: Centres, cosine: bool, dtype: Any, r
 
         def fill(start: int, stop: int) -> None:
             rows = read_only(np.asarray(points.matrix[start:stop], np.float64))
-            pairs, block = to_centres._replace(points=rows), table[start:stop]
-            _copy_tiles(pairs, np.arange(len(rows)), new_tile(), block)
+            fill_table(to_centres._replace(points=rows), 0, k, table[start:stop])
 
     work = (k + WIDTH) * (points.cells_per_row + 8) / 4
     run.map(fill, spans_by_work(points.n, work, TILE_ROWS), "Computing distances")
@@ -58,16 +58,3 @@ def _square_from_products(rows: CsrRows, centres: Centres, first_row: int, block
             if squared < _TRUSTED_SHARE * norms:
                 squared = rows.squared_distance(row, centres, centre)
             block[position, centre] = squared
-
-
-@kernel
-def _copy_tiles(pairs: Pairs, rows: Array, tile: Array, block: Array) -> None:
-    for first in range(0, len(rows), TILE_ROWS):
-        strip = rows[first : first + TILE_ROWS]
-        for start in range(0, block.shape[1], TILE_COLUMNS):
-            stop = min(start + TILE_COLUMNS, block.shape[1])
-            pairs.fill_tile(strip, start, stop, False, tile)
-            for r in range(len(strip)):
-                target = block[strip[r], start:stop]
-                for offset in range(len(target)):
-                    target[offset] = tile[r, offset]
