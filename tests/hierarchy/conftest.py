@@ -13,11 +13,10 @@ def on_engine():
     def call(engine, function, *arguments, **options):
         with pytest.MonkeyPatch.context() as patch:
             if engine != "prim":
-                patch.setattr(choice, "MOST_WORK_FOR_PRIM", 0)
                 patch.setattr(choice, "MOST_ROWS_FOR_PRIM", 0)
             if engine != "matrix":
-                patch.setattr(choice, "MOST_ROWS_BEFORE_SEARCH", (0, 0))
-                patch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", (0, 0))
+                patch.setattr(choice, "MOST_ROWS_BEFORE_SEARCH", 0)
+                patch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", 0)
                 patch.setattr(choice, "MOST_ROWS_BEFORE_ROUNDS", np.inf if "queue" in engine else 0)
             if "screen" in engine:
                 patch.setattr(finder, "_NEVER_TREE_COLUMNS", 0)

@@ -141,7 +141,7 @@ LARGE = {
 @pytest.mark.parametrize("kind", LARGE)
 def test_large_inputs_give_scipys_matrix(monkeypatch, kind, method):
     X = LARGE[kind]()
-    monkeypatch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", (1000, 1000))
+    monkeypatch.setattr(choice, "MOST_ROWS_BEFORE_SHORTLISTS", 1000)
     assert_allclose(lw.linkage(X, method), hierarchy.linkage(X, method), rtol=1e-9)
 
 

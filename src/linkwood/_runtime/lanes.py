@@ -202,6 +202,10 @@ def _choice(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
+def _emit_add(builder: Any, a: Any, b: Any) -> Any:
+    return builder.add(a, b) if isinstance(a.type.element, ir.IntType) else builder.fadd(a, b)
+
+
 def _emit_arcsin(builder: Any, value: Any) -> Any:
     if not isinstance(value.type, ir.VectorType):
         return _call(builder, "asin", value.type, value)
@@ -232,8 +236,8 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, checked_width:
 
 
 for _function, _emit in (
-    (operator.add, ir.IRBuilder.fadd),
-    (operator.iadd, ir.IRBuilder.fadd),
+    (operator.add, _emit_add),
+    (operator.iadd, _emit_add),
     (operator.sub, ir.IRBuilder.fsub),
     (operator.mul, ir.IRBuilder.fmul),
     (operator.truediv, ir.IRBuilder.fdiv),

@@ -17,14 +17,14 @@ from .job import Job
 from .methods import Method
 from .weights import without_equal_rows
 
-# Up to these sizes the plain matrix is the fastest, having the least to set up. The first of each
-# pair is for rows so narrow that a tree serves them. None depends on the threads, lest results do.
-MOST_ROWS_BEFORE_SEARCH = 400, 800
-MOST_ROWS_BEFORE_SHORTLISTS = 1200, 3000
+# Up to these sizes the plain matrix is the fastest, having the least to set up. They shrink for rows
+# so narrow that a tree serves them well. None depends on the threads, lest results do.
+MOST_ROWS_BEFORE_SEARCH = 800
+MOST_ROWS_BEFORE_SHORTLISTS = 3000
 _COLUMNS_TO_DOUBLE = 200  # those rows, since shortlists take a second pass over the columns
 MOST_ROWS_BEFORE_ROUNDS = 2500  # and up to this, the queue
-MOST_WORK_FOR_PRIM = 50_000_000
 MOST_ROWS_FOR_PRIM = 3000
+_MOST_WORK_FOR_PRIM = 100_000_000
 
 
 def merge_freely(job: Job, method: Method, on_matrix: bool) -> None:
@@ -33,9 +33,9 @@ def merge_freely(job: Job, method: Method, on_matrix: bool) -> None:
         _merge_nearest(job)
         return
     columns = job.distances.points.shape[1] if isinstance(job.distances, PointDistances) else 0
-    is_wide = columns > ALWAYS_TREE_COLUMNS
-    few_rows, some_rows = MOST_ROWS_BEFORE_SEARCH[is_wide], MOST_ROWS_BEFORE_SHORTLISTS[is_wide]
-    some_rows += some_rows * columns // _COLUMNS_TO_DOUBLE
+    share = min(max(columns, 2) / 4, 1.0)
+    few_rows, some_rows = share * MOST_ROWS_BEFORE_SEARCH, share * MOST_ROWS_BEFORE_SHORTLISTS
+    some_rows += some_rows * columns / _COLUMNS_TO_DOUBLE
     if isinstance(job.rule, rules.Flexible) or _suits_matrix(
         job, np.inf if on_matrix else few_rows
     ):
@@ -71,33 +71,23 @@ def merge_on_graph(job: Job, edges: Array) -> None:
 
 
 def _merge_nearest(job: Job) -> None:
-    few_rows = MOST_ROWS_BEFORE_SEARCH[0]
+    few_rows = MOST_ROWS_BEFORE_SEARCH / 2
     if job.distances.n > few_rows:
         job = without_equal_rows(job, add_weights=False)
     distances, first = job.distances, job.merges.made[0]
-    if points := _few_points(job):
-        merge_few_points(job, points)
-    elif matrix := _small_matrix(job):
-        merge_few_rows(job, matrix)
+    work = distances.n**2 * distances.work_per_pair
+    suits_prim = distances.n <= MOST_ROWS_FOR_PRIM and work <= _MOST_WORK_FOR_PRIM
+    formula = distances.formula if isinstance(distances, PointDistances) else None
+    if suits_prim and isinstance(formula, BOUNDED_BY_BOXES):
+        merge_few_points(job)
+    elif suits_prim and isinstance(distances.pairs, MatrixPairs):
+        merge_few_rows(job, distances.pairs)
     elif distances.n <= 2 or _suits_matrix(job, few_rows):
         merge_on_matrix(job)
         return
     else:
         merge_by_spanning_tree(job)
     sort_merges(job.merges, first, named_by_lowest_row=False)
-
-
-def _few_points(job: Job) -> PointDistances | None:
-    distances = job.distances
-    if isinstance(distances, PointDistances) and isinstance(distances.formula, BOUNDED_BY_BOXES):
-        return distances if distances.n**2 * distances.work_per_pair <= MOST_WORK_FOR_PRIM else None
-    return None
-
-
-def _small_matrix(job: Job) -> MatrixPairs | None:
-    if job.distances.n > MOST_ROWS_FOR_PRIM or isinstance(job.distances, PointDistances):
-        return None
-    return job.distances.pairs if isinstance(job.distances.pairs, MatrixPairs) else None
 
 
 def _suits_matrix(job: Job, most_rows: float) -> bool:
@@ -131,7 +121,7 @@ def _merge_centroids(job: Job, reducible: bool) -> bool:
     if not in_rounds:
         # Processor cycles for each row, as measured.
         in_tree = 4 * in_tree + 5000
-        on_screen = 5 * on_screen + 4 * n + 60 * columns - 7000
+        on_screen = 5 * on_screen + 4 * n + 120 * columns - 7000
         if n * (12 + columns / 10) < min(in_tree, on_screen) and _suits_matrix(job, np.inf):
             return False
     centroids.merge_centroids(job, points, plan.order, in_rounds, on_screen < in_tree)

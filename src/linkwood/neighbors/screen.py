@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.kernel import Array, as_index, inline, kernel
+from .._runtime.kernel import Array, as_index, inline, kernel, unsigned
 from .._runtime.lanes import (
     HAS_WIDE_REGISTERS,
     WIDTH32,
@@ -179,14 +179,11 @@ def reach_of(screen: Screen, bound: Any) -> Any:
 def multiply_tile(screen: Screen, positions: Array, r: int, group: int, tile: Array) -> None:
     """Fill `tile` with the products of the positions from r on with those of a group."""
     upper_rows, lower_rows = _four_rows(screen, positions, r), _four_rows(screen, positions, r + 4)
-    single = spread(0, load(screen.panels, 0, 0, 0))
-    upper = lower = single, single, single, single
+    zero = spread(0, load(screen.panels, 0, 0, 0))
     if r == len(positions) - 1:
-        for pair in range(screen.rows.shape[1]):
-            others = load(screen.panels, group, pair, 0)
-            single = add_pair_products(single, others, upper_rows[0][pair])
-        store(single, tile, 0, 0)
+        store(_multiply_row(screen, upper_rows[0], group, zero), tile, 0, 0)
         return
+    upper = lower = zero, zero, zero, zero
     for pair in range(screen.rows.shape[1]):
         others = load(screen.panels, group, pair, 0)
         upper = _add_four(upper, others, upper_rows, pair)
@@ -194,6 +191,21 @@ def multiply_tile(screen: Screen, positions: Array, r: int, group: int, tile: Ar
     _store_four(upper, tile, 0)
     if HAS_WIDE_REGISTERS:  # otherwise the compiler drops the lower rows
         _store_four(lower, tile, 4)
+
+
+@inline
+def _multiply_row(screen: Screen, row: Array, group: int, zero: Lanes) -> Lanes:
+    """Four sums take turns, since each must wait for its last product."""
+    s0 = s1 = s2 = s3 = zero
+    panels, in_fours = screen.panels, len(row) // 4 * 4
+    for pair in range(0, in_fours, 4):
+        s0 = add_pair_products(s0, load(panels, group, pair, 0), row[unsigned(pair)])
+        s1 = add_pair_products(s1, load(panels, group, pair + 1, 0), row[unsigned(pair + 1)])
+        s2 = add_pair_products(s2, load(panels, group, pair + 2, 0), row[unsigned(pair + 2)])
+        s3 = add_pair_products(s3, load(panels, group, pair + 3, 0), row[unsigned(pair + 3)])
+    for pair in range(in_fours, len(row)):
+        s0 = add_pair_products(s0, load(panels, group, pair, 0), row[unsigned(pair)])
+    return (s0 + s1) + (s2 + s3)
 
 
 @inline

@@ -13,8 +13,10 @@ from ..job import Job
 _COST, _SOURCE, _ROW = -3, -2, -1
 
 
-def merge_few_points(job: Job, distances: PointDistances) -> None:
+def merge_few_points(job: Job) -> None:
     """For formulas whose state is one number, which rises with the distance."""
+    distances = job.distances
+    assert isinstance(distances, PointDistances)
     outside = np.empty((distances.points.shape[1] + 3, distances.n + WIDTH))
     _grow_tree(distances.formula, distances.points, job.names, outside, job.merges)
 
