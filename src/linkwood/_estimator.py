@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._runtime.cluster import is_dask
 from ._runtime.run import Run
-from ._validate import as_numbers, is_sparse, names_of
+from ._validate import as_numbers, is_sparse, names_of, without_carried
 
 
 class _NotANumberError(TypeError, ValueError):
@@ -62,7 +62,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 raise TypeError(f"{type(self).__name__} takes no sparse input: pass X.toarray()")
             return X
         if hasattr(X, "columns"):
-            return X
+            return without_carried(X, getattr(self, "metric", None))
         if self._metric_is("gower"):  # its cells may be text
             return X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
         kind = getattr(getattr(X, "dtype", None), "kind", None)

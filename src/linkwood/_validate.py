@@ -56,6 +56,19 @@ def names_of(data: Any) -> Names:
     return Names(None if callable(index) else index, columns)
 
 
+def without_carried(data: Any, metric: Any) -> Any:
+    """Leave out the text that `read_table` only carries, as the command line does.
+
+    Other text is refused later, since it may be a column of numbers with a faulty cell.
+    """
+    fates = data.attrs.get("columns") if hasattr(type(data), "select_dtypes") else None
+    if not isinstance(fates, dict) or str(metric).lower() == "gower":
+        return data
+    texts = (name for name, dtype in data.dtypes.items() if dtype.kind == "O")
+    carried = [name for name in texts if str(fates.get(name)).endswith("not clustered")]
+    return data.drop(columns=carried) if 0 < len(carried) < data.shape[1] else data
+
+
 def is_sparse(data: Any) -> bool:
     sparse = sys.modules.get("scipy.sparse")  # slow to import, and loaded if it is in use
     return sparse is not None and bool(sparse.issparse(data))

@@ -15,6 +15,7 @@ from .._validate import (
     names_of,
     read_only,
     unknown_name,
+    without_carried,
 )
 from .distances import Distances, PointDistances
 from .foreign import function_distances, scipy_distances
@@ -38,6 +39,7 @@ _NAN_IS_OPTIONAL = "pass missing='pairwise' to compare rows on the columns that 
 def measure(data: Any, metric: Any, options: Mapping[str, Any], run: Run) -> Distances:
     """Check `data`, and return the distances between its rows."""
     refuse_dask(data)
+    data = without_carried(data, metric)
     name, names = canonical_metric(metric), names_of(data)
     if name == "precomputed":
         return _from_matrix(data, names, options, run)
@@ -70,6 +72,7 @@ def two_tables(
     """Errors count the queries from `first_row`, since they may be a block of a larger table."""
     if name == "precomputed":
         raise ValueError("distances between two tables of rows cannot be precomputed")
+    queries, data = without_carried(queries, name), without_carried(data, name)
     query_table = _table_of(queries, name, titles[0], first_row)
     data_table = _table_of(data, name, titles[1], 0)
     check_same_columns(data_table, query_table)

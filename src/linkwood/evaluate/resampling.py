@@ -8,7 +8,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Run
-from .._validate import is_sparse, names_of
+from .._validate import is_sparse, names_of, without_carried
 from ..distance.gower import mixed_table
 from ..distance.measure import PointDistances, measure
 from ..distance.metrics import canonical_metric
@@ -31,6 +31,7 @@ class Resampler:
         self, data: Any, tree: Tree, keywords: Mapping[str, Any], seed: int, run: Run
     ) -> None:
         self._metric, self._method = canonical_metric(tree.metric), str(tree.method)
+        data = without_carried(data, self._metric)
         read = mixed_table if self._metric == "gower" else numeric_table
         self._table = read(data, names_of(data)).values
         self._keywords, self._seed = {**keywords, "n_jobs": 1}, seed

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Progress, Run
-from .._validate import is_sparse
+from .._validate import is_sparse, without_carried
 from ..distance.metrics import canonical_metric
 from ..tree.leaf_order import optimal_linkage
 from ..tree.tree import Tree
@@ -140,7 +140,7 @@ def _request(
 ) -> Request:
     if missing != "error":
         options["missing"] = missing
-    chosen = method_named(method, beta)
+    data, chosen = without_carried(data, metric), method_named(method, beta)
     return Request(data, chosen, metric, options, sample_weight, connectivity, objective, client)
 
 

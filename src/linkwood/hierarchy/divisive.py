@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._runtime.run import Progress, Run
-from .._validate import names_of, unknown_name
+from .._validate import names_of, unknown_name, without_carried
 from ..distance.measure import measure
 from ..partition.bisecting import bisecting_linkage
 from ..tree.tree import Tree
@@ -33,6 +33,7 @@ def divide(
     """
     if method not in _METHODS:
         raise unknown_name("method", method, _METHODS)
+    data = without_carried(data, metric)
     with Run(n_jobs, max_memory, progress) as run:
         if method == "diana":
             options |= {} if missing == "error" else {"missing": missing}

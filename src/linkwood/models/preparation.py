@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._runtime.kernel import Array
-from .._validate import Names, as_weights, is_sparse, names_of, unknown_name
+from .._validate import Names, as_weights, is_sparse, names_of, unknown_name, without_carried
 from ..distance.metrics import canonical_metric
 from ..distance.source import Source, Table, numeric_table
 from ..tables.averages import column_averages
@@ -81,6 +81,7 @@ class Preparation:
                 raise ValueError("distances are taken as they are: drop log=, scale= and pca=")
             self.set_columns(None, None)
             return X
+        X = without_carried(X, metric)
         X = as_table(X, mixed := canonical_metric(metric) == "gower")
         names = names_of(X)
         self.set_columns(names.columns, numeric_columns(X) if mixed else np.ones(X.shape[1], bool))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Run
-from .._validate import as_weights, names_of
+from .._validate import as_weights, names_of, without_carried
 from ..distance.metrics import canonical_metric
 from ..hierarchy.assign import FittedClusters
 from ..tree.tree import Tree
@@ -35,6 +35,7 @@ class TreeCut:
             or not -1 <= labels.min() <= labels.max() < n
         ):
             raise ValueError(f"the labels must be those of a cut of the tree's {n:,} leaves")
+        data = without_carried(data, metric)
         shape = np.shape(data)
         forms = [(n, n), (n * (n - 1) // 2,)] if metric == "precomputed" else [(n, shape[-1])]
         if shape not in forms:

@@ -13,7 +13,15 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from .._runtime.kernel import Array
-from .._validate import as_numbers, as_rows, is_sparse, names_of, refuse_cells, unknown_name
+from .._validate import (
+    as_numbers,
+    as_rows,
+    is_sparse,
+    names_of,
+    refuse_cells,
+    unknown_name,
+    without_carried,
+)
 from ..hierarchy.agglomerative import agglomerate
 from ..tree.tree import Tree
 from .annotations import Bar, cluster_bar, coloured, matched
@@ -76,7 +84,7 @@ def heatmap(
         raise TypeError("a heat map has several axes, so it takes no ax=; figsize= sets its size")
     if k is not None and row_tree is False:
         raise ValueError("k cuts the rows' tree, so there must be one")
-    is_distances = str(metric).lower() == "precomputed"
+    data, is_distances = without_carried(data, metric), str(metric).lower() == "precomputed"
     values, names = _cells(data, is_distances), names_of(data)
     refuse_cells(values, np.isinf(values), names, "it has no colour")
     row_names, column_names = names.rows, names.rows if is_distances else names.columns
