@@ -192,3 +192,14 @@ def test_a_header_alone_tells_the_encoding(saved, encoding, header):
     rows = np.random.default_rng(0).normal(size=(2000, 3)).round(4)
     text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
     assert list(lw.read_table(saved(text, encoding=encoding))) == header.split(",")
+
+
+@pytest.mark.parametrize("row", [300, 20_000])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1252", "Jürgen Müller"), ("gbk", "北京市海淀区"), ("utf-8", "Zoë"), ("utf-16-le", "Zoë")],
+)
+def test_the_first_accent_may_come_in_any_row(saved, encoding, text, row):
+    places = ["Leeds"] * row + [text, "Leeds"]
+    lines = ["place,x,y", *(f"{place},{i / 7:.3f},{i % 9}" for i, place in enumerate(places))]
+    assert list(lw.read_table(saved("\n".join(lines), encoding=encoding))["place"]) == places

@@ -53,7 +53,9 @@ def split_text(raw: bytes, encoding: str | None, delimiter: str | None) -> Grid:
 
 def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
     if not encoding:
-        found = chardet.detect(raw, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        # Only what is not plain ASCII can tell, and a table's first accent may come in any row.
+        start = (np.frombuffer(raw, np.int8) <= 0).argmax() // 1024 * 1024 if raw else 0
+        found = chardet.detect(raw[start:], max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
         encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
     try:
         return raw.decode(encoding).encode(), encoding
