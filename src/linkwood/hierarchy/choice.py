@@ -17,8 +17,8 @@ from .job import Job
 from .methods import Method
 from .weights import without_equal_rows
 
-# Up to these sizes the plain matrix is the fastest, having the least to set up. They shrink for rows
-# so narrow that a tree serves them well. None depends on the threads, lest results do.
+# Up to these sizes the plain matrix is the fastest, having the least to set up. They shrink for
+# rows so narrow that a tree serves them well. None depends on the threads, lest results do.
 MOST_ROWS_BEFORE_SEARCH = 800
 MOST_ROWS_BEFORE_SHORTLISTS = 3000
 _COLUMNS_TO_DOUBLE = 200  # those rows, since shortlists take a second pass over the columns

@@ -62,12 +62,12 @@ class Members(NamedTuple):
     rows: MemberLists
     mass: Array  # each row's part of its cluster's weight
     summary: Array
-    count: Array  # of each cluster's rows
+    size: Array  # in rows
     profiles: Profiles
 
     def cost(self, a: int, b: int) -> float:
         rule, following, mass, profiles = self.rule, self.rows.following, self.mass, self.profiles
-        is_larger = self.count[a] > self.count[b] or (self.count[a] == self.count[b] and a < b)
+        is_larger = self.size[a] > self.size[b] or (self.size[a] == self.size[b] and a < b)
         gathered, (i, smaller) = 0.0, (a, b) if is_larger else (b, a)
         while i >= 0:
             of_row, j, profile, share = 0.0, smaller, profiles.of_row[i], mass[i]
@@ -98,7 +98,7 @@ class Members(NamedTuple):
         a, b = summary_of(self.summary, kept), summary_of(self.summary, gone)
         self.summary[kept, 0], self.summary[kept, 1] = self.rule.joined(a, b, cost)
         self.rows.append(kept, gone)
-        self.count[kept] += self.count[gone]
+        self.size[kept] += self.size[gone]
         shrink = self.summary[kept, 0] / (a[0] + b[0])
         row = kept if shrink != 1 else -1
         while row >= 0:
@@ -126,8 +126,8 @@ class EitherPairs(NamedTuple):
 
 def members_of_rows(job: Job, pairs: Pairs, most_giants: int = 0) -> Members:
     n, summary = job.distances.n, summaries_of_rows(job.weights)
-    count, profiles = np.ones(n, np.int64), new_profiles(n, most_giants)
-    return Members(job.rule, pairs, single_rows(n), job.weights.copy(), summary, count, profiles)
+    size, profiles = np.ones(n, np.int64), new_profiles(n, most_giants)
+    return Members(job.rule, pairs, single_rows(n), job.weights.copy(), summary, size, profiles)
 
 
 def merge_members(job: Job) -> None:
