@@ -103,6 +103,7 @@ WORKS = [
         _predict,
         {"scipy": _core_by_scipy, "scikit-learn": _core_by_scikit_learn},
         partial(_fitted, _tight_dbscan),
+        up_to(10_000, or_columns=2),
     ),
     Work("OPTICS", lw.OPTICS().fit, {"scikit-learn": cluster.OPTICS().fit}, allows=_small_if_wide),
     Work("DensityPeaks", lw.DensityPeaks().fit, {"pydpc": _pydpc}, allows=_small_if_wide),
