@@ -81,6 +81,13 @@ def test_the_count_includes_small_and_sparse_clusters():
     assert_array_equal(lw.DensityPeaks().fit_predict(X), truth)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_count_passes_over_bumps_on_a_plateau(seed):
+    truth = np.arange(2).repeat(800)
+    X = np.random.default_rng(seed).random((1600, 2)) + 1.25 * truth[:, None] * [1, 0]
+    assert lw.DensityPeaks().fit(X).n_clusters_ == 2
+
+
 def test_the_sampled_cutoff_is_close_and_repeatable(blobs):
     X = blobs(4000)
     one, other = (lw.DensityPeaks(4, n_jobs=n_jobs).fit(X) for n_jobs in (1, 4))
@@ -115,6 +122,10 @@ def test_new_rows_take_the_label_of_the_nearest(blobs):
 def test_known_clusters(labelled, name, count, score):
     X, truth = labelled(f"sipu_{name}")
     assert adjusted_rand_score(truth, lw.DensityPeaks(count).fit_predict(X)) >= score
+
+
+def test_the_count_of_touching_clusters_of_even_density(labelled):
+    assert lw.DensityPeaks().fit(labelled("sipu_aggregation")[0]).n_clusters_ == 7
 
 
 def test_real_places(places):

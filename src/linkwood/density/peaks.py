@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.kernel import Array, kernel
 from .._runtime.run import Run, spans_by_work
+from .._structures.forest import find_root
 from ..distance.measure import Distances
 from ..distance.pairs import Pairs
 from ..distance.pairwise import condensed_matrix
@@ -18,6 +19,8 @@ _QUANTILE = 0.02
 _MOST_ROWS_FOR_ALL_PAIRS = 1500
 _SAMPLED_PAIRS = 2**18
 _HEAD_START = 3  # of the densest row, whose delta reaches to the far edge of the data
+_WIDEST_STEP = 2  # in cutoffs, on a way between peaks
+_LEAST_PROMINENCE = 0.1  # lest the widest gap lie among bumps of next to none
 
 
 class DecisionGraph(NamedTuple):
@@ -77,11 +80,12 @@ def most_prominent(graph: DecisionGraph, count: int) -> Array:
     return graph.order[_leading(graph.rho[graph.order], graph.delta[graph.order], count)[0]]
 
 
-def standing_out(graph: DecisionGraph) -> Array:
-    """Return the rows above the widest gap in delta times a root of their number of followers.
+def standing_out(graph: DecisionGraph, space: Space, cutoff: float) -> Array:
+    """Return the rows above the widest gap in delta times prominence times a root of their number
+    of followers.
 
     Unlike rho, that number tells the centre of a sparse cluster from an outlier, and is not
-    high for the lesser peaks of a dense one.
+    high for the lesser peaks of a dense one. Prominence tells it from a bump on a plateau.
     """
     n, delta = len(graph.order), graph.delta[graph.order]
     followers = np.zeros(n, np.int64)
@@ -90,7 +94,24 @@ def standing_out(graph: DecisionGraph) -> Array:
     # Far down the list, products fall away by great factors that say nothing about clusters.
     most = min(4 * math.isqrt(n), n // 3) + 1
     leading, products = _leading(np.cbrt(followers[graph.order]), delta, most)
-    return graph.order[np.union1d(0, leading[: _count_above_gap(products)])]
+    peaks = np.union1d(0, leading)
+    products *= _prominence(graph, graph.order[peaks], space, cutoff)[peaks.searchsorted(leading)]
+    ranking = np.argsort(-products, kind="stable")
+    return graph.order[np.union1d(0, leading[ranking[: _count_above_gap(products[ranking])]])]
+
+
+def _prominence(graph: DecisionGraph, peaks: Array, space: Space, cutoff: float) -> Array:
+    """Return the share of its density that must be given up on the way from each of the
+    descending `peaks` to an earlier one."""
+    hill_of = np.full(space.size, -1)
+    hill_of[peaks] = np.arange(len(peaks))
+    _inherit(graph.order, graph.denser, hill_of)
+    steps = np.column_stack(_border_pairs(space, hill_of, _WIDEST_STEP * cutoff))
+    heights, saddles = graph.rho[steps].min(axis=1), np.zeros(len(peaks))
+    descending = np.argsort(-heights)
+    _find_saddles(hill_of[steps[descending]], heights[descending], np.arange(len(peaks)), saddles)
+    kept = saddles / np.maximum(graph.rho[peaks], math.ulp(0.0))
+    return np.maximum(1 - kept, _LEAST_PROMINENCE)
 
 
 def _leading(weight: Array, delta: Array, count: int) -> tuple[Array, Array]:
@@ -137,15 +158,18 @@ def follow_to_centres(graph: DecisionGraph, centres: Array) -> tuple[Array, Arra
 def halo_rows(space: Space, rho: Array, labels: Array, cutoff: float) -> Array:
     """Say which rows are no denser than their cluster's border: its rows that lie within the
     cutoff of another cluster."""
-    space.set_marks(labels[space.row_of])
-    own = space.marks[: space.size]
-    sites, _ = nearest_sites(
-        space, limit=space.cost_below(cutoff), other_than=own, break_ties=False
-    )
-    border = space.row_of[sites >= 0]
+    border, _ = _border_pairs(space, labels, cutoff)
     border_density = np.full(labels.max() + 2, -np.inf)
     np.maximum.at(border_density, labels[border], rho[border])
     return rho <= border_density[labels]
+
+
+def _border_pairs(space: Space, labels: Array, radius: float) -> tuple[Array, Array]:
+    """Return the rows that lie within the radius of another cluster, and their nearest there."""
+    space.set_marks(labels[space.row_of])
+    own, limit = space.marks[: space.size], space.cost_below(radius)
+    sites, _ = nearest_sites(space, limit=limit, other_than=own, break_ties=False)
+    return space.row_of[sites >= 0], space.row_of[sites[sites >= 0]]
 
 
 def _from_row(distances: Distances, row: int, run: Run) -> Array:
@@ -169,6 +193,15 @@ def _measure_pairs(pairs: Pairs, firsts: Array, seconds: Array, found: Array) ->
 def _count_followers(order: Array, denser: Array, followers: Array) -> None:
     for place in range(len(order) - 1, 0, -1):
         followers[denser[order[place]]] += followers[order[place]] + 1
+
+
+@kernel
+def _find_saddles(hills: Array, heights: Array, highest: Array, saddles: Array) -> None:
+    """Join pairs of hills from the highest step down, and note where each meets an earlier one."""
+    for step, height in enumerate(heights):
+        a, b = find_root(highest, hills[step, 0]), find_root(highest, hills[step, 1])
+        if a != b:
+            highest[max(a, b)], saddles[max(a, b)] = min(a, b), height
 
 
 @kernel

@@ -35,7 +35,7 @@ class DensityPeaks(MetricClusterer):
     ----------
     n_clusters : int or None
         Take this many rows of greatest rho x delta. Without it or a threshold, take those above
-        the widest gap in delta times the cube root of the number of rows that follow them.
+        the widest gap in delta times prominence times the cube root of their number of followers.
     cutoff : float or None
         The distance that densities are taken over. By default the 2% quantile of the distances.
     kernel : "gaussian" or "cutoff"
@@ -131,7 +131,7 @@ class DensityPeaks(MetricClusterer):
                 dense, far = self.rho_ >= (self.min_rho or 0), self.delta_ >= (self.min_delta or 0)
                 centres = np.flatnonzero(dense & far)
             elif self.n_clusters is None:
-                centres = standing_out(graph)
+                centres = standing_out(graph, space, cutoff)
             else:
                 centres = most_prominent(graph, self.n_clusters)
             labels, self.center_indices_ = follow_to_centres(graph, centres)
