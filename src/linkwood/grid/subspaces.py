@@ -28,7 +28,7 @@ def mdl_cut(coverages: Array) -> int:
 
     def bits(part: slice) -> float:
         mean = math.ceil(values[part] @ repeats[part] / max(repeats[part].sum(), 1))
-        return logarithms[mean] + logarithms[abs(values[part] - mean)] @ repeats[part]
+        return logarithms[mean] + (logarithms[abs(values[part] - mean)] * repeats[part]).sum()
 
     cuts = range(len(values), 0, -1)
     return int(repeats[: min(cuts, key=lambda at: bits(np.s_[:at]) + bits(np.s_[at:]))].sum())
