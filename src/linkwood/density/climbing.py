@@ -122,10 +122,10 @@ class WeightedMean(NamedTuple):
                 squares = walk.costs(places, climber, first + half)
                 terms = where(squares < self.limit, decay(squares * factor, _HALVINGS), 0.0)
                 store(terms, weights, 2 * kept + half, 0)
-                both += terms
+                both = both + terms
             pairs[unsigned(kept)] = first
             kept += bits(both > 0.0) != 0
-            sums += both
+            sums = sums + both
         for column in range(places.shape[1]):
             even, odd, here = zero, zero, places[climber, column]
             for place in range(kept):
