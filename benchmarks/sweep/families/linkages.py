@@ -1,11 +1,13 @@
 """Agglomerative clustering, through its functions and its estimator."""
 
 from functools import partial
+from typing import Any
 
 import fastcluster
 import numpy as np
 import quitefastmst
-from sklearn import cluster
+from scipy import sparse
+from sklearn import cluster, neighbors
 
 import linkwood as lw
 
@@ -28,7 +30,7 @@ def _from_rows(method: str) -> Work:
 def _from_distances(method: str) -> Work:
     ours, theirs = (partial(each.linkage, method=method) for each in (lw, fastcluster))
     peers = {"fastcluster.linkage": theirs}
-    return Work(f"condensed {method}", ours, peers, lw.pdist, lambda n, d: n <= 10_000 and d == 16)
+    return Work(f"condensed {method}", ours, peers, lw.pdist, _at_16_columns)
 
 
 def _by_metric(method: str, metric: str) -> Work:
@@ -49,6 +51,34 @@ def _wide(n: int, d: int) -> bool:
     return n <= 10_000 and d > 2
 
 
+def _on_graph(method: str) -> Work:
+    def with_graph(table: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Each row is joined to the next one too, so that the graph is in one piece."""
+        chain = sparse.eye_array(len(table), k=1)
+        return table, neighbors.kneighbors_graph(table, 8) + chain
+
+    def fit(kind: Any, job: tuple[np.ndarray, Any]) -> Any:
+        return kind(2, linkage=method, connectivity=job[1], compute_full_tree=True).fit(job[0])
+
+    ours = partial(fit, lw.AgglomerativeClustering)
+    peers = {"scikit-learn": partial(fit, cluster.AgglomerativeClustering)}
+    return Work(f"connected {method}", ours, peers, with_graph, _middling)
+
+
+def _without_peer(method: str, metric: str = "euclidean") -> Work:
+    return Work(
+        f"further {method}", partial(lw.linkage, method=method, metric=metric), allows=_middling
+    )
+
+
+def _at_16_columns(n: int, d: int) -> bool:
+    return n <= 10_000 and d == 16
+
+
+def _middling(n: int, d: int) -> bool:
+    return n <= 1000 or _at_16_columns(n, d)
+
+
 WORKS = [
     *map(_from_rows, _METHODS),
     *map(_from_distances, ("single", "ward", "centroid", "average", "complete")),
@@ -57,6 +87,9 @@ WORKS = [
     _by_metric("average", "cityblock"),
     _by_metric("single", "chebyshev"),
     _by_metric("average", "jaccard"),
+    *map(_on_graph, ("ward", "average", "single")),
+    *map(_without_peer, ("ess", "ward.D", "flexible", "pairwise-median")),
+    _without_peer("midpoint", "cityblock"),
     Work(
         "AgglomerativeClustering",
         lw.AgglomerativeClustering(8).fit,
