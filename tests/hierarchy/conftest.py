@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from linkwood.hierarchy import choice
-from linkwood.hierarchy.engines import members
+from linkwood.hierarchy.engines import stored
 from linkwood.neighbors import finder
 
 
@@ -21,7 +21,7 @@ def on_engine():
             if "screen" in engine:
                 patch.setattr(finder, "_NEVER_TREE_COLUMNS", 0)
             if engine == "stored":
-                patch.setattr(members, "_WORK_TO_STORE", 0)
+                patch.setattr(stored, "_WORK_TO_STORE", 0)
             if engine in ("no matrix", "queue", "queue on screen"):
                 options["max_memory"] = 16
             return function(*arguments, **options)

@@ -29,10 +29,10 @@ def test_the_linkage_is_over_all_pairs_not_only_the_edges():
         ("midpoint", "cityblock"),
     ],
 )
-@pytest.mark.parametrize("density", [0.02, 0.1, 1])
-def test_only_adjacent_clusters_merge(method, metric, density):
+@pytest.mark.parametrize(("density", "columns"), [(0.02, 3), (0.1, 3), (0.1, 70), (1, 3)])
+def test_only_adjacent_clusters_merge(method, metric, density, columns):
     rng = np.random.default_rng(3)
-    X, graph = rng.normal(size=(30, 3)), rng.random((30, 30)) < density
+    X, graph = rng.normal(size=(30, columns)), rng.random((30, 30)) < density
     X = squareform(pdist(X)) if metric == "precomputed" else X
     tree = lw.agglomerate(X, method, metric, connectivity=graph)
     assert_allclose(tree.linkage, naive.linkage(X, method, metric, adjacent=graph | graph.T))

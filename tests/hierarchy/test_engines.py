@@ -18,13 +18,14 @@ from linkwood.hierarchy.engines.indexed import merge_on_tree_in_order
 CLASSIC = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
 
 ROUTES = [
-    *(("prim", "single", metric) for metric in ("euclidean", "chebyshev")),
+    *(("prim", "single", metric) for metric in ("euclidean", "chebyshev", "precomputed")),
     *(("matrix", method, "euclidean") for method in [*CLASSIC, "ward.D", "ess", "flexible"]),
     *(("matrix", "pairwise-median", metric) for metric in ("euclidean", "cityblock")),
     *(("matrix", "midpoint", metric) for metric in ("cityblock", "cosine", "canberra")),
     *(("queue", method, "euclidean") for method in ("ward", "centroid", "median")),
     *(("queue on screen", method, "euclidean") for method in ("ward", "centroid", "median")),
     *(("stored", method, "cityblock") for method in ("complete", "average", "weighted")),
+    ("stored", "pairwise-median", "euclidean"),
     *(("tree", method, "euclidean") for method in ("single", "complete", "average", "weighted")),
     *((engine, method, "euclidean") for engine in ("tree", "screen") for method in ("ward", "ess")),
     *(("screen", method, "euclidean") for method in ("single", "average")),

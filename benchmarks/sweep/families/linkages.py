@@ -51,6 +51,14 @@ def _wide(n: int, d: int) -> bool:
     return n <= 10_000 and d > 2
 
 
+def _in_little_memory(method: str) -> Work:
+    def ours(table: np.ndarray) -> np.ndarray:
+        return lw.linkage(table, method, max_memory=len(table) ** 2 // 2)  # an eighth of a matrix
+
+    peers = {"fastcluster.linkage": partial(fastcluster.linkage, method=method)}
+    return Work(f"budget {method}", ours, peers, allows=lambda n, d: n == 10_000 and d <= 16)
+
+
 def _on_graph(method: str) -> Work:
     def with_graph(table: np.ndarray) -> tuple[np.ndarray, Any]:
         """Each row is joined to the next one too, so that the graph is in one piece."""
@@ -87,6 +95,7 @@ WORKS = [
     _by_metric("average", "cityblock"),
     _by_metric("single", "chebyshev"),
     _by_metric("average", "jaccard"),
+    *map(_in_little_memory, ("average", "complete")),
     *map(_on_graph, ("ward", "average", "single")),
     *map(_without_peer, ("ess", "ward.D", "flexible", "pairwise-median")),
     _without_peer("midpoint", "cityblock"),

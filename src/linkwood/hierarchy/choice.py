@@ -13,6 +13,7 @@ from .engines import centroids, graph, members
 from .engines.matrix import merge_on_matrix
 from .engines.prim import merge_few_points, merge_few_rows
 from .engines.spanning import merge_by_spanning_tree
+from .engines.stored import with_stored_distances
 from .job import Job
 from .methods import Method
 from .weights import without_equal_rows
@@ -67,6 +68,8 @@ def merge_on_graph(job: Job, edges: Array) -> None:
         graph.merge_adjacent(job._replace(limit=job.limit / factor), clusters, edges)
         job.merges.height[: job.merges.made[0]] *= factor
     else:
+        if job.limit == np.inf:  # then every pair of a connected graph is read
+            job = with_stored_distances(job, matrices=1)
         graph.merge_adjacent(job, members.members_of_rows(job, job.distances.pairs), edges)
 
 

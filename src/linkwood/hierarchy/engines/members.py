@@ -16,11 +16,9 @@ import numpy as np
 
 from ..._runtime.kernel import Array, kernel, struct
 from ..._structures.selection import least_reaching
-from ..._validate import Names, read_only
 from ...distance.formulas import SUMS_OF_SQUARES
-from ...distance.measure import Distances, PointDistances
+from ...distance.measure import PointDistances
 from ...distance.pairs import MatrixPairs, Pairs, condensed_size
-from ...distance.pairwise import condensed_matrix
 from ...neighbors.finder import SEARCHING, RowFinder
 from ...neighbors.shortlists import Shortlists, new_shortlists
 from ..job import Job
@@ -36,10 +34,10 @@ from .matrix import (
     summary_of,
 )
 from .rounds import Rounds, Style
+from .stored import as_distances, with_stored_distances
 
 _SHORT_LIST, _LONG_LIST = 16, 48  # longer lists leave fewer clusters for the matrix
 _POOR_CONTRACTION = 0.7
-_WORK_TO_STORE = 60  # about that of writing a distance to a matrix and reading it twice
 
 
 @struct
@@ -111,7 +109,7 @@ class EitherPairs(NamedTuple):
     """The rows' own pairs or a matrix, as one type, so that all levels share their kernels."""
 
     own: Pairs
-    matrix: MatrixPairs
+    matrix: Pairs
     takes_matrix: bool
 
     def between(self, i: int, j: int) -> float:
@@ -131,9 +129,9 @@ def members_of_rows(job: Job, pairs: Pairs, most_giants: int = 0) -> Members:
 
 
 def merge_members(job: Job) -> None:
-    if _is_worth_storing(job):
-        costs = condensed_matrix(job.distances, job.run, "")
-        job = job._replace(distances=_as_distances(cost_matrix(costs, job.distances.n)))
+    formula = job.distances.formula if isinstance(job.distances, PointDistances) else None
+    if not isinstance(formula, SUMS_OF_SQUARES):  # with no screen, each would be computed twice
+        job = with_stored_distances(job, matrices=1.5)
     own = job.distances.pairs
 
     def unified(pairs: Pairs) -> Pairs:
@@ -141,7 +139,7 @@ def merge_members(job: Job) -> None:
             return pairs
         if isinstance(pairs, MatrixPairs):
             return EitherPairs(own, pairs, True)
-        return EitherPairs(pairs, _as_pairs(cost_matrix(np.empty(0), 1)), False)
+        return EitherPairs(pairs, as_distances(cost_matrix(np.empty(0), 1)).pairs, False)
 
     while (level := _contract(job, unified)) is not None:
         matrix, summary, names = level
@@ -154,28 +152,8 @@ def merge_members(job: Job) -> None:
             finish_on_matrix(job, matrix, summary, names)
             return
         job = job._replace(
-            distances=_as_distances(matrix), weights=summary[:, 0].copy(), names=names
+            distances=as_distances(matrix), weights=summary[:, 0].copy(), names=names
         )
-
-
-def _is_worth_storing(job: Job) -> bool:
-    """Dear distances that no screen stands in for would be computed twice."""
-    distances = job.distances
-    return (
-        distances.work_per_pair > _WORK_TO_STORE
-        and not (
-            isinstance(distances, PointDistances) and isinstance(distances.formula, SUMS_OF_SQUARES)
-        )
-        and job.run.affords(12 * condensed_size(distances.n))
-    )
-
-
-def _as_distances(matrix: CostMatrix) -> Distances:
-    return Distances(_as_pairs(matrix), len(matrix.row_start), 0, Names())
-
-
-def _as_pairs(matrix: CostMatrix) -> MatrixPairs:
-    return MatrixPairs(read_only(matrix.costs), matrix.row_start, 1.0)
 
 
 def _contract(
