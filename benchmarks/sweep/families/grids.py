@@ -7,7 +7,7 @@ import numpy as np
 
 import linkwood as lw
 
-from ..grid import Work, up_to
+from ..grid import Work
 
 
 def _works(method: Any, allows: Callable[[int, int], bool]) -> list[Work]:
@@ -29,8 +29,14 @@ def _is_flat(n: int, d: int) -> bool:
     return d == 2
 
 
+def _is_wide(n: int, d: int) -> bool:
+    return n <= 10_000 and d > 16
+
+
 WORKS = [
     *_works(lw.STING, _is_flat),
     *_works(lw.WaveCluster, _is_flat),
-    *_works(lw.CLIQUE, up_to(10_000, or_columns=2)),
+    *_works(lw.CLIQUE, lambda n, d: d == 2 or (n <= 10_000 and d == 16)),
+    # A cluster in all of many columns is one in each of their subspaces, which are too many.
+    Work("fit CLIQUE pairs", lw.CLIQUE(max_dimensions=2).fit, allows=_is_wide),
 ]

@@ -46,7 +46,9 @@ def default_cutoff(distances: Distances, random: np.random.RandomState, run: Run
         sample = _from_row(distances, 0, run)
     if not sample.any():  # all rows are equal, and any cutoff will do
         return math.ldexp(1.0, distances.exponent)
-    return _low_quantile(sample) or _low_quantile(sample[sample > 0])
+    zeros = np.count_nonzero(sample == 0)
+    is_zero = zeros > math.ceil(_QUANTILE * (len(sample) - 1))
+    return _low_quantile(sample[sample > 0] if is_zero else sample)
 
 
 def _low_quantile(values: Array) -> float:

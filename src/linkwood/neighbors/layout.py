@@ -16,7 +16,8 @@ from .finder import ALWAYS_TREE_COLUMNS, leaf_order
 from .kdtree import leaf_size_for
 
 _FEWEST_SITES = 2000  # fewer are searched in about the time that the choice would take
-_FEW_COLUMNS, _MANY_COLUMNS = 10, 64
+_FEW_COLUMNS = 20  # up to which so few sites take the tree
+_MANY_COLUMNS = 64
 _PROBES = 12
 _LEAVES = 64
 _NEIGHBOURS = 2
@@ -42,7 +43,7 @@ def lay_out(formula: Formula, points: Array, radius: float | None, run: Run) -> 
     if not can_screen or columns <= ALWAYS_TREE_COLUMNS:
         return Layout(order, False)
     if n < _FEWEST_SITES:
-        return Layout(order, columns > _FEW_COLUMNS)
+        return Layout(order, columns * (1 if radius is None else _GAIN_OF_ONE_PASS) > _FEW_COLUMNS)
     limit = None if radius is None else least_reaching(formula.finish, radius)
     return Layout(order, _screen_is_quicker(points, order, limit))
 
