@@ -30,7 +30,7 @@ def _is_flat(n: int, d: int) -> bool:
 
 
 def _is_wide(n: int, d: int) -> bool:
-    return n <= 10_000 and d > 16
+    return n <= 1000 and d > 16
 
 
 WORKS = [

@@ -147,10 +147,8 @@ class CLIQUE(Clusterer):
             all_keys, owners = units.keys[is_kept], (is_maximal.cumsum() - 1)[groups[is_kept]]
             if self.min_density is None:
                 all_keys, owners = with_borders(table, subspace, all_keys, owners)
-            places = places_in(all_keys, table.keys(subspace))
-            inside = np.flatnonzero(places >= 0)
-            for of_units, of_rows in zip(members(owners), members(owners[places[inside]])):
-                keys, rows = all_keys[of_units], inside[of_rows]
+            for own, rows in zip(members(owners), table.rows_by_owner(subspace, all_keys, owners)):
+                keys, rows = all_keys[own], rows.copy()  # a view would keep all the rows alive
                 cells = np.column_stack(np.unravel_index(keys, shape))
                 boxes = minimal_cover(keys, cells, shape) + np.array([0, 1])
                 ends = [self.edges_[column][boxes[:, i]] for i, column in enumerate(subspace)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._runtime.kernel import Array, kernel, unsigned
 from .._runtime.run import Run
-from .cells import Grid, row_spans
+from .cells import Grid, members, row_spans
 
 Subspace: TypeAlias = tuple[int, ...]
 
@@ -118,6 +118,15 @@ class Table:
         for column, base in zip(subspace, self.shape(subspace)):
             _append_digits(keys, self.intervals[column], base)
         return keys
+
+    def rows_by_owner(self, subspace: Subspace, keys: Array, owners: Array) -> list[Array]:
+        """Return the rows in the units of each owner, given the units' keys in ascending order."""
+        row_keys, size = self.keys(subspace), math.prod(self.shape(subspace))
+        # Narrow numbers sort in linear time. Zero stands for no owner.
+        numbers = np.append(owners + 1, 0).astype(np.min_scalar_type(owners.max() + 1))
+        if size < len(row_keys):
+            return members(numbers[places_in(keys, np.arange(size))].take(row_keys))[1:]
+        return members(numbers[places_in(keys, row_keys)])[1:]
 
     def occupied(self, subspaces: Sequence[Subspace]) -> Batch:
         """Return the units on the grid that hold any rows."""
