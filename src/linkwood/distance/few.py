@@ -60,7 +60,7 @@ def fill_by_few(
     def fill(top: int, bottom: int) -> bool:
         top = min(top, n - WIDTH)
         part, out = read_only(prepare(rows[top:bottom])), cells[top * row_step :]
-        if count == 1 and not reading:
+        if count == 1 and (reading == AS_GIVEN or (reading == AS_SET and part.dtype == bool)):
             return _measure_from_one(formula, few, part, out)
         pairs = PointPairs(formula, few, aligned_empty((1, columns, WIDTH)))
         tile, each = np.empty((count, WIDTH)), np.arange(count)

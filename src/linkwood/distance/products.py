@@ -8,7 +8,9 @@ adds at most (d + 4) 2^-52 (|a|² + |b|²) to that. A pair whose result is below
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 
 from .._runtime.kernel import Array, inline, struct
 from .._runtime.lanes import (
@@ -29,7 +31,10 @@ from .pairs import point_pairs
 
 LEAST_COLUMNS = 32
 _SAMPLED = 31
-_MOST_UNSURE = 0.15  # of the pairs; beyond it, differences for all are quicker
+_FEATURES = numba.config.CPU_FEATURES or get_host_cpu_features()
+# How many groups of lanes meet four rows at once. Narrower registers hold the sums of only one.
+_GROUPS = 2 if "+avx512f" in _FEATURES else 1
+_MOST_UNSURE = 0.15 if _GROUPS == 2 else 0.05  # of the pairs; then differences are quicker
 
 
 @struct
@@ -78,7 +83,7 @@ def _fill_products(
     points: Array, rows: Array, panels: Array, start: int, stop: int, tile: Array
 ) -> None:
     last, zero = len(rows) - 1, spread(0.0, load(tile, 0, 0))
-    for offset in range(0, stop - start, 2 * WIDTH):
+    for offset in range(0, stop - start, _GROUPS * WIDTH):
         group = (start + offset) // WIDTH
         next_group = min(group + 1, len(panels) - 1)
         for r0 in range(0, len(rows), 4):
@@ -91,10 +96,10 @@ def _fill_products(
                 s1 = _add_products(s1, points[i1, column], others)
                 s2 = _add_products(s2, points[i2, column], others)
                 s3 = _add_products(s3, points[i3, column], others)
-            _store_both(s0, tile, r0, offset)
-            _store_both(s1, tile, r1, offset)
-            _store_both(s2, tile, r2, offset)
-            _store_both(s3, tile, r3, offset)
+            _store_sums(s0, tile, r0, offset)
+            _store_sums(s1, tile, r1, offset)
+            _store_sums(s2, tile, r2, offset)
+            _store_sums(s3, tile, r3, offset)
 
 
 @inline
@@ -103,9 +108,10 @@ def _add_products(sums: Lanes, value: float, others: Lanes) -> tuple[Lanes, Lane
 
 
 @inline
-def _store_both(sums: Lanes, tile: Array, row: int, offset: int) -> None:
+def _store_sums(sums: Lanes, tile: Array, row: int, offset: int) -> None:
     store(sums[0], tile, row, offset)
-    store(sums[1], tile, row, offset + WIDTH)
+    if _GROUPS == 2:  # or else the compiler drops these sums
+        store(sums[1], tile, row, offset + WIDTH)
 
 
 def row_squares(rows: Array) -> Array:
