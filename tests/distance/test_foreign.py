@@ -130,3 +130,14 @@ def test_errors_name_the_cause():
 def test_metrics_for_booleans_take_any_number_but_zero_as_true(metric):
     counts = np.array([[3, 0, -2, 0, 1], [0, 0, 0.5, 7, 1], [2, 2, 0, 0, 9]])
     assert_allclose(lw.pdist(counts, metric), pdist(counts != 0, metric))
+
+
+@pytest.mark.parametrize("concentration", [0.01, 0.3, 100])
+def test_jensen_shannon_over_shares_of_every_size(concentration):
+    rows = 7 * np.random.default_rng(0).dirichlet([concentration] * 20, 60)
+    rows[rows < 1e-200] = 0
+    rows[-1] = rows[0]
+    found = lw.pdist(rows, "jensenshannon")
+    assert_allclose(found**2, pdist(rows, "jensenshannon") ** 2, rtol=1e-13, atol=1e-15)
+    assert found[len(rows) - 2] == 0
+    assert_allclose(lw.cdist(rows[:1], rows, "jensenshannon")[0, 1:], found[:59], rtol=0)

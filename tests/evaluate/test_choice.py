@@ -153,6 +153,17 @@ def test_cell_lines_have_clusters(public_data):
     assert 3 <= lw.choose_k(X).best <= 9
 
 
+@pytest.mark.parametrize("shape", [(300, 8), (1000, 6), (3000, 16)])
+def test_patterns_of_independent_answers_are_no_clusters(shape):
+    assert lw.choose_k(np.random.default_rng(0).random(shape) < 0.2).best == 1
+
+
+def test_kinds_of_respondent_are_found():
+    rng = np.random.default_rng(0)
+    kinds = np.arange(15) % 3 == rng.integers(3, size=(1000, 1))
+    assert lw.choose_k(kinds ^ (rng.random(kinds.shape) < 0.05)).best == 3
+
+
 def test_single_linkage_finds_rings():
     assert lw.choose_k(gallery_data(800)["rings"][0], "single").best == 2
 

@@ -5,6 +5,7 @@ from .._validate import Names, read_only
 from .formulas import Formula, Minkowski, WideMinkowski
 from .pairs import Pairs, point_pairs
 from .scale import unscale
+from .tabulated_formulas import JensenShannon
 
 _WORK_PER_READ = 4
 _WORK_PER_POWER = 40
@@ -33,7 +34,7 @@ class Distances:
 
 def work_per_column(formula: Formula) -> int:
     powers = isinstance(formula, Minkowski | WideMinkowski) and formula.p not in _MULTIPLIED_POWERS
-    return _WORK_PER_POWER if powers else 1
+    return _WORK_PER_POWER if powers or isinstance(formula, JensenShannon) else 1
 
 
 class PointDistances(Distances):

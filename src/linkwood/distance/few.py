@@ -24,6 +24,7 @@ from .._runtime.lanes import (
 )
 from .._runtime.run import Run, spans_by_work
 from .._validate import read_only
+from .distances import work_per_column
 from .filling import STAGE
 from .formulas import Formula
 from .pairs import TILE_ROWS, PointPairs
@@ -66,7 +67,7 @@ def fill_by_few(
         tile, each = np.empty((count, WIDTH)), np.arange(count)
         return _measure_from_each(pairs, each, part, reading, tile, out, few_step, row_step)
 
-    work = (columns + 4) * (_WORK_PER_CELL + count)
+    work = (columns + 4) * (_WORK_PER_CELL + count * work_per_column(formula))
     return all(run.map(fill, spans_by_work(n, work, WIDTH), STAGE))
 
 

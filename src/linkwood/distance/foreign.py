@@ -17,7 +17,7 @@ from .metrics import METRICS, check_options
 from .scale import extent_of, is_ordinary
 from .source import Source, numeric_table
 from .tabulate import tabulate, tabulate_formula
-from .tabulated_formulas import BrayCurtis, ColumnWeighted, Mismatches, Yule
+from .tabulated_formulas import BrayCurtis, ColumnWeighted, JensenShannon, Mismatches, Yule
 
 _SCIPY_NAMES = {"manhattan": "cityblock"}
 _STATISTICS = {"seuclidean": "V", "mahalanobis": "VI"}
@@ -112,6 +112,10 @@ def _compiled_form(
             return ColumnWeighted(Euclidean(), 1 / np.array(options["V"], np.float64)), rows
     if name == "mahalanobis":
         return _whitened(rows, np.array(options["VI"], np.float64), source)
+    if name == "jensenshannon":
+        with np.errstate(all="ignore"):  # a row without shares is refused later, by its pair
+            shares = rows / np.einsum("ij->i", rows)[:, None]
+        return (JensenShannon(), shares) if rows.min() >= 0 else None
     formula = plain_formula(name, rows.shape[1])
     return None if formula is None else (formula, rows)
 

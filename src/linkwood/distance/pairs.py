@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .._runtime.kernel import Array, kernel, struct, unsigned
-from .._runtime.lanes import WIDTH, load, maximum, prefetch, spread, store
+from .._runtime.lanes import WIDTH, aligned_empty, load, maximum, prefetch, spread, store
 from .formulas import Formula, fold
 
 TILE_ROWS = 32
@@ -62,7 +62,7 @@ class PointPairs(NamedTuple):
 def point_pairs(formula: Formula, points: Array, others: Array | None = None) -> PointPairs:
     """With `others`, tiles reach from the points to those, and `between` does not apply."""
     others = points if others is None else others
-    panels = np.empty((-(-len(others) // WIDTH), others.shape[1], WIDTH))
+    panels = aligned_empty((-(-len(others) // WIDTH), others.shape[1], WIDTH))
     _pack_panels(others, panels)
     return PointPairs(formula, points, panels)
 

@@ -27,7 +27,7 @@ def silhouettes_of(
             widths.append(np.full(len(codes), np.nan))
             continue
         if finer is not None and (parent := _parents(finer, codes)) is not None:
-            sums = indicator(parent, 1.0, parent.max() + 1) @ sums
+            sums = _joined(sums, parent)
         else:
             sums = distance_sums(distances, codes, weights, run)
         widths.append(widths_from_sums(sums, codes, weights, np.bincount(codes, weights)))
@@ -39,6 +39,16 @@ def _parents(finer: Array, coarser: Array) -> Array | None:
     parent = np.zeros(finer.max() + 1, np.int64)
     parent[finer] = coarser
     return parent if np.array_equal(parent[finer], coarser) else None
+
+
+def _joined(sums: Array, parent: Array) -> Array:
+    """Add up the rows that have the same parent, which are few."""
+    rows, member = np.arange(len(parent)), np.empty(parent.max() + 1, np.int64)
+    member[parent] = rows
+    joined = sums[member]
+    for row in np.flatnonzero(member[parent] != rows).tolist():
+        joined[parent[row]] += sums[row]
+    return joined
 
 
 class Scatter(NamedTuple):
@@ -70,7 +80,7 @@ def ess_of_cuts(points: Array, cuts: Sequence[Array]) -> Array:
     between, sums = [], points
     for codes in reversed(cuts):
         parent = None if finer is None else _parents(finer, codes)
-        sums = _sums_by(codes, points) if parent is None else _sums_by(parent, sums)
+        sums = _sums_by(codes, points) if parent is None else _joined(sums, parent)
         between.append(row_squares(sums) @ (1 / np.bincount(codes)))
         finer = codes
     return np.maximum(row_squares(points).sum() - np.array(between[::-1]), 0.0)
