@@ -162,6 +162,7 @@ def test_kinds_of_respondent_are_found():
     rng = np.random.default_rng(0)
     kinds = np.arange(15) % 3 == rng.integers(3, size=(1000, 1))
     assert lw.choose_k(kinds ^ (rng.random(kinds.shape) < 0.05)).best == 3
+    assert lw.choose_k(np.eye(12)[rng.integers(12, size=300)]).best == 12
 
 
 def test_single_linkage_finds_rings():

@@ -14,19 +14,17 @@ import linkwood as lw
 from ..grid import Work
 
 _CLUSTERS = 8
-_MOST_ROWS_TO_CLUSTER = 10_000
+_MOST_WIDE_ROWS = 10_000
 
 
 class Clustered(NamedTuple):
     Z: np.ndarray
-    rows: np.ndarray | None
+    rows: np.ndarray
 
 
 def _clustered(method: str, table: np.ndarray) -> Clustered:
     """Ward's trees are bushy, and those of single linkage are chains."""
-    if len(table) <= _MOST_ROWS_TO_CLUSTER:
-        return Clustered(lw.linkage(table, method), table)
-    return Clustered(lw.linkage(table, method), None)
+    return Clustered(lw.linkage(table, method), table)
 
 
 def _cut_at_median(given: Clustered) -> np.ndarray:
@@ -58,7 +56,7 @@ def _work(
     name: str, ours: Callable[..., Any], theirs: Callable[..., Any], most_rows: int, method: str
 ) -> Work:
     def allows(n: int, d: int) -> bool:
-        return n <= most_rows and d == (16 if n <= _MOST_ROWS_TO_CLUSTER else 2)
+        return n <= most_rows and d == (16 if n <= _MOST_WIDE_ROWS else 2)
 
     return Work(f"{name} {method}", ours, {"SciPy": theirs}, partial(_clustered, method), allows)
 

@@ -69,7 +69,7 @@ class ProductPairs(NamedTuple):
             for left in range(start, stop, WIDTH):
                 lengths = self.squares[rows[r]] + load(self.other_squares, left)
                 state = lengths - 2.0 * load(tile, r, left - start)
-                store(self.formula.finish(state), tile, r, left - start)
+                store(self.formula.finish(abs(state)), tile, r, left - start)
                 unsure = bits(state < self.least_share * lengths)
                 while unsure:
                     j = left + lowest_bit(unsure)

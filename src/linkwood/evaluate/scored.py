@@ -13,11 +13,9 @@ from ..distance.gower import mixed_table
 from ..distance.measure import Distances, PointDistances, measure
 from ..distance.metrics import METRICS, canonical_metric
 from ..distance.source import numeric_table
+from .answers import blurred_answers
 from .coordinates import MOST_AXES, principal_coordinates, scaled_coordinates, unrounded
 from .sampling import sample_of, take_distances, take_rows
-
-_MOST_ANSWERS = 5  # in a column
-_MOST_PATTERNS = 8  # of whole rows, which can pass for so many clusters
 
 
 class Scored(NamedTuple):
@@ -55,7 +53,7 @@ def scored_rows(
     if name == "gower":
         blurred = measure(_unrounded_table(data, rows, generator), name, options, run)
         coordinates = scaled_coordinates(blurred, generator, run)
-    elif (answers := _blurred_answers(points, generator)) is not None:
+    elif (answers := blurred_answers(points, generator)) is not None:
         coordinates = answers
     elif components is None or not _follows_points(distances, name):
         coordinates = unrounded(scaled_coordinates(distances, generator, run), generator)
@@ -75,25 +73,6 @@ def _unrounded_table(data: Any, rows: Array, generator: np.random.Generator) -> 
         column = table.iloc[:, [at]].to_numpy(np.float64, na_value=np.nan)
         table.isetitem(at, unrounded(column, generator)[:, 0])
     return table
-
-
-def _blurred_answers(points: Any, generator: np.random.Generator) -> Array | None:
-    """Spread the cells of a table of answers, such as yes and no, over their step.
-
-    Beside measurements, such a column may well part clusters. Among its like it does not, or
-    every pattern of answers would be one.
-    """
-    if points is None or points.shape[1] > MOST_AXES:
-        return None
-    points = points.toarray() if is_sparse(points) else points
-    if len(np.unique(points[:, 0])) > _MOST_ANSWERS:  # the quick way out of most tables
-        return None
-    steps = np.diff(np.sort(points, axis=0), axis=0)
-    changes = np.count_nonzero(steps, axis=0)
-    if changes.max() >= _MOST_ANSWERS or len(np.unique(points, axis=0)) <= _MOST_PATTERNS:
-        return None
-    step = np.where(changes > 0, steps.min(axis=0, where=steps > 0, initial=np.inf), 0.0)
-    return points + generator.uniform(-0.5, 0.5, points.shape) * step
 
 
 def _follows_points(distances: Distances, name: Any) -> bool:
