@@ -15,7 +15,6 @@ from . import families
 from .grid import Cell, Work
 from .timing import GOAL, Timing, measure, processes
 
-_WORST_SHOWN = 25
 Results = dict[tuple[str, Cell], Timing]
 
 
@@ -70,12 +69,11 @@ def _summarise(results: Results) -> None:
             compared[name].append((timing.ratio, cell))
     print(f"\n| Work, from 1,000 rows | Cells | Below {GOAL}x | Below 1x | Worst |")
     print("|---|--:|--:|--:|---|")
-    for name, ratios in sorted(compared.items(), key=lambda item: min(item[1]))[:_WORST_SHOWN]:
+    for name, ratios in sorted(compared.items(), key=lambda item: min(item[1])):
         ratio, cell = min(ratios)
-        if ratio < GOAL:
-            counts = (sum(each < bar for each, _ in ratios) for bar in (math.inf, GOAL, 1))
-            worst = f"{ratio:.2f}x {results[name, cell].peer}, {cell.kind} {cell.shape}"
-            print(f"| {name} | {' | '.join(map(str, counts))} | {worst} |")
+        counts = len(ratios), *(sum(each < bar for each, _ in ratios) for bar in (GOAL, 1))
+        worst = f"{ratio:.2f}x {results[name, cell].peer}, {cell.kind} {cell.shape}"
+        print(f"| {name} | {' | '.join(map(str, counts))} | {worst if ratio < GOAL else ''} |")
 
 
 if __name__ == "__main__":

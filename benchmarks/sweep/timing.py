@@ -1,5 +1,6 @@
 """Time one cell. A peer is stopped once it is clearly the slower, which keeps a sweep short."""
 
+import contextlib
 import importlib
 import math
 import multiprocessing
@@ -91,4 +92,5 @@ def _time_peer(
         sender.send(seconds)
         return seconds
 
-    _best(timed_call)
+    with contextlib.suppress(MemoryError):  # then it counts as stopped
+        _best(timed_call)

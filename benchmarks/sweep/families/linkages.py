@@ -24,6 +24,7 @@ def _from_rows(method: str) -> Work:
     if method == "single":
         peers["quitefastmst"] = quitefastmst.mst_euclid
     allows = up_to(10_000, or_columns=2 * (method in _FROM_VECTORS))
+    allows = _middling if method in ("weighted", "median") else allows  # they share their engines
     return Work(f"linkage {method}", partial(lw.linkage, method=method), peers, allows=allows)
 
 
