@@ -33,6 +33,7 @@ _PADDING = 8 * WIDTH  # lanes are read to the end of the last leaf
 _MOST_WALKS = 8192  # in a task
 _WORK_IN_A_TASK = 2**31  # coordinates read at worst, which still answers Ctrl-C
 _FEWEST_WALKS = 64
+_FRAMING_ROWS = 16
 _FEWEST_SWEPT_CELLS = 2048  # a sweep of fewer takes less time than starting its task
 
 # By the class of the formula, for whoever makes spaces of the same sites again and again.
@@ -152,7 +153,13 @@ class PointSpace(Space):
     def _screen(self) -> screen.Screen:
         sites = self._sites._replace(marks=np.zeros((len(self.points), 1)))
         everyone = np.arange(len(self.points))
-        return screen.arranged(screen.new_screen(sites, self.run), everyone, everyone[:0], self.run)
+        # A few rows and the two extremes stand for all, whose median would outlast a small search.
+        extremes = np.outer([self.points.min(), self.points.max()], np.ones(self.points.shape[1]))
+        frame = screen.frame_of(
+            np.vstack([self.points[:: len(everyone) // _FRAMING_ROWS + 1], extremes])
+        )
+        rounded = screen.new_screen(sites, self.run, frame)
+        return screen.arranged(rounded, everyone, everyone[:0], self.run)
 
     def runs_of_equals(self) -> tuple[Array, Array]:
         points = self.points[: self.size]  # the spatial order keeps a crowd of equals together
