@@ -65,6 +65,11 @@ def test_products_keep_the_digits_of_close_pairs(metric):
     assert_array_equal(table, lw.cdist(rows, rows, metric, n_jobs=1))
 
 
+def test_products_of_rows_so_wide_that_they_go_in_bands():
+    rows = np.random.default_rng(1).random((1100, 2100))
+    assert_allclose(lw.cdist(rows[:130], rows)[::43], cdist(rows[:130:43], rows), rtol=1e-13)
+
+
 def test_products_of_whole_numbers_are_exact():
     counts = (ROWS[:200] * 3).round() + 1e9
     assert_array_equal(lw.cdist(counts, counts), cdist(counts, counts))

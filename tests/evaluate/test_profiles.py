@@ -96,7 +96,7 @@ def test_an_infinite_cell_is_named(people):
 def test_typical_rows_of_a_long_table():
     rng = np.random.default_rng(0)
     X, labels = rng.normal(size=(30_000, 2)), rng.integers(-1, 2, 30_000)
-    labels[[1, 2, 4, 5]] = 2  # which a sample of every third row misses
+    labels[[1, 2, 4, 5]] = 2  # too few to show in a sample
     for cluster, found in lw.profile(X, labels)["typical"].drop(-1).items():
         rows = np.flatnonzero(labels == cluster)
         gaps = np.linalg.norm(X[rows] - X[rows].mean(axis=0), axis=1)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.kernel import Array, struct
-from .._runtime.lanes import Lanes, multiply_add
-from .._runtime.run import Run
+from .._runtime.lanes import WIDTH, Lanes, multiply_add
+from .._runtime.run import Run, spans
 from .._validate import Names, as_rows
 from .distances import PointDistances
 from .few import (
@@ -27,7 +27,7 @@ from .foreign import ON_SETS, plain_formula
 from .formulas import SUMS_OF_SQUARES, Formula
 from .measure import measure_source
 from .metrics import METRICS
-from .pairs import point_pairs
+from .pairs import PointPairs, point_pairs
 from .products import (
     LEAST_COLUMNS,
     ProductPairs,
@@ -40,6 +40,7 @@ from .scale import extent_of, is_ordinary
 from .source import Source, Table
 
 _LEAST_ROWS_FOR_PRODUCTS = 128
+_CELLS_IN_CACHE, _BANDS_PER_TASK = 2**16, 64
 _LEAST_SHARE = 1 / 64  # so that products lose at most two digits
 _LEAST_ROWS_FOR_QUICK_ANGLES = 256
 # The metrics that need no pass over the rows before their distances.
@@ -126,22 +127,31 @@ class _Parts:
         formula = quickest_formula(others.formula, others.points.shape[1])
         if is_few_by_many(*table.shape):
             return fill_by_few(formula, others.points, self._rows, table, run, prepare=self._points)
-        pairs: Any = None
         if has_products(others) and min(table.shape) >= _LEAST_ROWS_FOR_PRODUCTS:
-            pairs = product_pairs(others, self._points(spaced_sample(self._rows)), _LEAST_SHARE)
-        work = others.work_per_pair // (1 if pairs is None else 4)
-        pairs = pairs or point_pairs(formula, others.points)
-        blocks = blocks_of(len(self._rows), others.n, work)
+            sample = self._points(spaced_sample(self._rows))
+            if (products := product_pairs(others, sample, _LEAST_SHARE)) is not None:
+                strips = spans(len(self._rows), _LEAST_ROWS_FOR_PRODUCTS)
+                bands = spans(others.n, _BANDS_PER_TASK * _band_of(products))
+                blocks = [(*strip, *band) for strip in strips for band in bands]
+                run.map(partial(self._fill_by_products, products, table.T), blocks, STAGE)
+                return True
+        pairs = point_pairs(formula, others.points)
+        blocks = blocks_of(len(self._rows), others.n, others.work_per_pair)
         run.map(partial(self._fill_block, pairs, table.T), blocks, STAGE)
         return True
 
     def _fill_block(
-        self, pairs: Any, table: Array, top: int, bottom: int, left: int, right: int
+        self, pairs: PointPairs, table: Array, top: int, bottom: int, left: int, right: int
     ) -> None:
         points = self._points(self._rows[top:bottom])
-        by_products = isinstance(pairs, ProductPairs)
-        pairs = with_points(pairs, points) if by_products else pairs._replace(points=points)
-        fill_table(pairs, left, right, table[top:bottom])
+        fill_table(pairs._replace(points=points), left, right, table[top:bottom])
+
+    def _fill_by_products(
+        self, pairs: ProductPairs, table: Array, top: int, bottom: int, left: int, right: int
+    ) -> None:
+        pairs = with_points(pairs, self._points(self._rows[top:bottom]))
+        for start, stop in spans(right - left, _band_of(pairs)):
+            fill_table(pairs, left + start, left + stop, table[top:bottom])
 
     def _points(self, rows: Array) -> Array:
         own = self._measured(Table(rows, Names()))
@@ -153,3 +163,8 @@ class _Parts:
         distances = measure_source(Source(rows), self._name, self._options, self._run)
         assert isinstance(distances, PointDistances)
         return distances
+
+
+def _band_of(pairs: ProductPairs) -> int:
+    """Return how many of the others stay in the cache. Products would outrun the memory."""
+    return max(_CELLS_IN_CACHE // len(pairs.centre) // (2 * WIDTH), 1) * 2 * WIDTH

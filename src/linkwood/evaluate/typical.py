@@ -72,11 +72,12 @@ def _nearest_to_mean(points: Array, rows: Array, weights: Array, count: int) -> 
 
 
 def _least_of_groups(values: Array, group_of: Array, count: int) -> list[Array]:
-    if (step := len(values) // _SAMPLED) <= 1:
+    if len(values) < 2 * _SAMPLED:
         rows = np.arange(len(values))
     else:  # a sample's least values rule out most rows
-        limits, sample = np.full(group_of.max() + 2, np.inf), values[::step]
-        for group, members in enumerate(members_of(group_of[::step])):
+        drawn = sample_of(np.arange(len(values)), _SAMPLED, np.random.default_rng(0))
+        limits, sample = np.full(group_of.max() + 2, np.inf), values[drawn]
+        for group, members in enumerate(members_of(group_of[drawn])):
             if len(members) >= count:
                 limits[group] = np.partition(sample[members], count - 1)[count - 1]
         rows = np.flatnonzero(values <= limits[group_of])
