@@ -11,13 +11,13 @@ from .._runtime.kernel import Array
 from .._runtime.run import Run
 from .._validate import Names, as_numbers, cell_error, is_sparse, names_of, refuse_cells
 from ..distance.measure import Distances, measure, measure_across
+from ..distance.metrics import BY_WHOLE_COLUMNS
 from ..distance.scale import unscale
 from ..distance.tabulate import CrossPairs
 from ..neighbors.space import GraphSpace, Layouts, Space, space_of
 from ..neighbors.visitors import nearest_sites
 
 _ROUNDING = 1e-6  # of the largest distance: so far below zero still stands for zero
-_BY_WHOLE_COLUMNS = ("gower", "seuclidean", "mahalanobis", "precomputed")  # need every fitted row
 _NO_DISTANCE = "distances must be finite and not negative"
 
 
@@ -49,7 +49,7 @@ class FittedRows:
         radii: Array | float = np.inf,
     ) -> None:
         radii, kept = np.array(radii), np.flatnonzero(np.broadcast_to(anchors, len(labels)))
-        if isinstance(data, np.ndarray) and metric not in _BY_WHOLE_COLUMNS and len(kept):
+        if isinstance(data, np.ndarray) and metric not in BY_WHOLE_COLUMNS and len(kept):
             data, labels, anchors = data.take(kept, axis=0), labels[kept], True
             radii = radii[kept] if radii.ndim else radii
         else:

@@ -105,6 +105,8 @@ SCIPY_METRICS = (
 )
 
 # As SciPy, scikit-learn and R spell them.
+# These take ranges or variances from every fitted row, or have nothing but the rows' places.
+BY_WHOLE_COLUMNS = ("gower", "seuclidean", "mahalanobis", "precomputed")
 _OTHER_NAMES = {
     "euclidean": ("l2", "euclid", "eu", "e"),
     "sqeuclidean": ("sqeuclid", "sqe"),

@@ -8,12 +8,11 @@ adds at most (d + 4) 2^-52 (|a|² + |b|²) to that. A pair whose result is below
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba.core.codegen import get_host_cpu_features
 
 from .._runtime.kernel import Array, inline, struct
 from .._runtime.lanes import (
+    HAS_WIDE_REGISTERS,
     WIDTH,
     Lanes,
     bits,
@@ -31,9 +30,8 @@ from .pairs import point_pairs
 
 LEAST_COLUMNS = 32
 _SAMPLED = 31
-_FEATURES = numba.config.CPU_FEATURES or get_host_cpu_features()
 # How many groups of lanes meet four rows at once. Narrower registers hold the sums of only one.
-_GROUPS = 2 if "+avx512f" in _FEATURES else 1
+_GROUPS = 2 if HAS_WIDE_REGISTERS else 1
 _MOST_UNSURE = 0.15 if _GROUPS == 2 else 0.05  # of the pairs; then differences are quicker
 
 

@@ -7,12 +7,8 @@ import numpy as np
 
 from .._runtime.kernel import Array
 from .._runtime.run import Run
-from .._validate import read_only
-from ..hierarchy.agglomerative import agglomerate
+from ..hierarchy.agglomerative import incidental_ward
 from ..tree.cut import apply_cut, ceilings_of
-from .chain import ward_by_chains
-
-_MOST_ROWS_FOR_CHAINS = 5000
 
 # Given counts of clusters that ascend, it returns labels for each.
 Cuts: TypeAlias = Callable[[Sequence[int]], list[Array]]
@@ -39,7 +35,5 @@ def nested_cuts(linkage: Array, rows: Array | slice = slice(None)) -> Cuts:
 
 
 def ward_cuts(points: Array, run: Run) -> Cuts:
-    """The `points` must be of ordinary size."""
-    if len(points) <= _MOST_ROWS_FOR_CHAINS:
-        return nested_cuts(read_only(ward_by_chains(points)))
-    return nested_cuts(agglomerate(points, "ward", "euclidean", n_jobs=run.threads).linkage)
+    silent = Run(run.threads)
+    return nested_cuts(incidental_ward(points, None, silent, rows_on_matrix=5000).linkage)

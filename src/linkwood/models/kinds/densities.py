@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...distance.metrics import BY_WHOLE_COLUMNS
 from ..shapes import Shapes, require
 from .base import Kind, Landmarks, bare_rows
-
-# These take ranges or variances from every fitted row.
-_BY_WHOLE_COLUMNS = ("gower", "seuclidean", "mahalanobis", "precomputed")
 
 
 class NearestRow(Kind):
@@ -20,7 +18,7 @@ class NearestRow(Kind):
         fitted = clusterer._fitted_rows
         rows, labels = bare_rows(fitted._rows, fitted._metric), fitted._labels
         anchors, radii = np.broadcast_to(fitted._anchors, len(labels)), fitted._radii
-        if fitted._metric not in _BY_WHOLE_COLUMNS and not anchors.all():
+        if fitted._metric not in BY_WHOLE_COLUMNS and not anchors.all():
             kept = np.flatnonzero(anchors) if anchors.any() else [0]
             rows, labels, anchors = rows[kept], labels[kept], anchors[kept]
             radii = radii[kept] if radii.ndim else radii

@@ -9,12 +9,11 @@ estimate is off by at most (m + 5) u (|x| + |c|)^2. As |c| <= |x| + sqrt(D), tha
 import math
 from typing import NamedTuple, Protocol
 
-import numba
 import numpy as np
-from numba.core.codegen import get_host_cpu_features
 
 from ..._runtime.kernel import Array, inline, kernel, struct, unsigned
 from ..._runtime.lanes import (
+    HAS_WIDE_REGISTERS,
     WIDTH32,
     Lanes,
     aligned_empty,
@@ -41,7 +40,7 @@ _TRUSTED = 2.0**90  # below this, no square has overflowed or been clamped
 _FARTHEST = 2.0**50  # centres are clamped to this, which brings them no farther from trusted rows
 _UNDERFLOW = 2.0**-100
 # Centres whose sums stay in registers. Eight keep AVX-512 busy, and would overflow AVX2's.
-_AT_ONCE = 8 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 4
+_AT_ONCE = 8 if HAS_WIDE_REGISTERS else 4
 _Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
