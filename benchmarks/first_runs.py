@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,16 +17,21 @@ _SHAPES = (150, 4), (20_000, 16)
 _COMMANDS = (
     *("tree", "tree -k 5", "tree --method average", "kmeans", "kmedoids", "clarans", "dbscan"),
     *("optics", "peaks", "denclue", "birch", "cure", "chameleon", "sting", "clique", "wavecluster"),
+    *("assign model.lw", "heatmap", "compare", "tree --plot tree.png --report tree.html"),
 )
 
 
+def _run(command: str, table: Path, **options: Any) -> None:
+    arguments = [sys.executable, "-m", "linkwood", *command.split(), table]
+    subprocess.run(arguments, check=True, capture_output=True, **options)
+
+
 def _first_run(command: str, table: Path) -> str:
-    with tempfile.TemporaryDirectory() as cache:
-        arguments = [sys.executable, "-m", "linkwood", *command.split(), table]
+    with tempfile.TemporaryDirectory() as folder:
+        if command.startswith("assign"):
+            _run("tree -k 5 --save model.lw", table, cwd=folder)
         start = time.perf_counter()
-        subprocess.run(
-            arguments, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True, capture_output=True
-        )
+        _run(command, table, cwd=folder, env=os.environ | {"NUMBA_CACHE_DIR": folder})
         seconds = time.perf_counter() - start
     return f"{seconds:.1f} s" + " **missed**" * (seconds > _MOST_SECONDS)
 

@@ -181,3 +181,10 @@ def test_clique_refuses_a_level_of_too_many_subspaces():
     rows = np.random.default_rng(0).random((40, 1415))
     with pytest.raises(ValueError, match="would search 1,000,405 subspaces"):
         lw.CLIQUE(2, min_density=0.1).fit(rows)
+
+
+@pytest.mark.parametrize("kind", [lw.STING, lw.WaveCluster])
+def test_a_default_grid_keeps_to_its_limit_in_many_columns(monkeypatch, kind):
+    monkeypatch.setattr("linkwood.grid.dense._MOST_DEFAULT_CELLS", 600)
+    X = np.random.default_rng(0).normal(size=(3000, 9))
+    assert kind().fit(X).cell_labels_.size == 2**9  # and not 3**9

@@ -120,13 +120,13 @@ def compare(
         entrants = entrants_of(algorithms, Field(X, distances, metric, options, k, seed, resources))
         rows = sample_of(np.arange(distances.n), _MOST_SCORED, generator)
         sample = take_distances(distances, rows, run)
-        runs = []
+        runs, silent = [], Run(n_jobs, max_memory)
         for done, entrant in enumerate(entrants):
             run.report("Comparing algorithms", done / len(entrants))
             outcome = _attempt(entrant, distances)
             if outcome.labels is not None:
                 outcome = outcome._replace(
-                    silhouette=_silhouette(sample, outcome.labels[rows], run),
+                    silhouette=_silhouette(sample, outcome.labels[rows], silent),
                     agreement=math.nan if known is None else known.agreement(outcome.labels),
                 )
             runs.append(outcome)

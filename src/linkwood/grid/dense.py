@@ -41,7 +41,9 @@ class DenseCellClusterer(Clusterer):
         varying = max(int(found.varies.sum()), 1)
         if self.bins is None:
             most = min(_MOST_DEFAULT_CELLS, 256 * found.n) ** (1 / varying)
-            grid = found.grid_near(max(2, math.ceil(min(suggested_bins, most))))
+            bins = math.ceil(min(suggested_bins, most))
+            # In many columns, rounding up multiplies the cells many times.
+            grid = found.grid_near(max(2, bins - (bins**varying > 8 * _MOST_DEFAULT_CELLS)))
         else:
             grid = found.grid(self.bins)
         run.require(
