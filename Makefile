@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+TIMED_PYTHON := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE $(BIN)/python
 
-.PHONY: demo test peers lint wheel bench pictures
+.PHONY: demo test peers lint wheel bench sweep pictures
 
 demo: $(VENV)/.base
 	mkdir -p build
@@ -29,8 +30,10 @@ wheel: | $(BIN)/python
 	$(BIN)/python tests/installed/try_install.py dist/linkwood-*.whl
 
 bench: $(VENV)/.bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE \
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(TIMED_PYTHON) -m benchmarks $(ONLY)
+
+sweep: $(VENV)/.bench
+	$(TIMED_PYTHON) -m benchmarks.sweep $(ONLY)
 
 pictures: $(VENV)/.base
 	$(BIN)/python docs/images/draw.py
