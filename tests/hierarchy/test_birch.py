@@ -140,3 +140,11 @@ def test_public_sets(public_data, name):
     for rows in (table, np.random.default_rng(0).permutation(table)):
         labels = lw.Birch(int(rows[:, -1].max())).fit_predict(rows[:, :-1])
         assert adjusted_rand_score(rows[:, -1], labels) > 0.97
+
+
+def test_close_calls_read_centres_in_either_order():
+    points = np.random.default_rng(0).integers(3, size=(300, 16)).astype(float)
+    model = lw.Birch(6).fit(points)
+    model.cluster_centers_ = np.asfortranarray(points[:6])
+    squares = np.square(points[:, None] - points[:6]).sum(axis=2)
+    assert_array_equal(model.predict(points), squares.argmin(axis=1))

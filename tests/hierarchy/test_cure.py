@@ -182,3 +182,11 @@ def test_public_sets(public_data, name):
     table = np.loadtxt(public_data / f"labelled/{name}.csv.gz", delimiter=",", skiprows=1)
     labels = lw.CURE(int(table[:, -1].max()), random_state=0).fit_predict(table[:, :-1])
     assert adjusted_rand_score(table[:, -1], labels) > 0.98
+
+
+@pytest.mark.parametrize("offset", [0, 1e15])
+def test_the_memory_budget_changes_no_bit(offset):
+    points = np.random.default_rng(0).integers(3, size=(200, 9)) + offset
+    free, bound = (lw.CURE(30, max_memory=size).fit(points) for size in (None, "300kB"))
+    assert_array_equal(free.representatives_, bound.representatives_)
+    assert_array_equal(free.tree_.linkage, bound.tree_.linkage)

@@ -87,6 +87,16 @@ def test_sparse_rows_get_the_distances_of_dense_ones(options):
     assert_array_equal(matrix.toarray(), counts)
 
 
+@pytest.mark.parametrize("weights", [None, np.arange(60) % 3])
+def test_an_offset_does_not_drown_a_sparse_columns_spread(weights):
+    rows = np.column_stack([X[:, 0] + 1.7e9, X[:, 1] * (X[:, 1] > 10)])
+    matrix = sparse.csr_array(rows)
+    prepared = lw.Preparation(scale="standard").fit_transform(matrix, sample_weight=weights)
+    spreads = np.repeat(rows, 1 if weights is None else weights, axis=0).std(axis=0)
+    assert_allclose(prepared.toarray(), rows / spreads)
+    assert_array_equal(matrix.toarray(), rows)
+
+
 def test_gower_keeps_its_text():
     table = pd.DataFrame({"town": ["x", None, "y"], "n": [1, 10, 100], "ok": [True, False, True]})
     prepared = lw.Preparation(log="n").fit_transform(table, metric="gower")

@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,6 +17,7 @@ from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
 import linkwood as lw
+from linkwood._runtime.run import Run
 from linkwood.partition.means import lloyd, scanning
 from linkwood.partition.means.points import Points
 from linkwood.partition.means.seeding import inside_bounds
@@ -382,6 +384,15 @@ def test_the_first_of_equal_centres_takes_their_rows(form):
     model = lw.KMeans(2).fit(column([0, 1]))
     model.cluster_centers_ = column([5, -5, 5, 0, -5, 0])
     assert_array_equal(model.predict(form(column([4, -9, 1, 2.5, 1e60]))), [0, 1, 3, 0, 0])
+
+
+def test_very_wide_rows_are_packed_once():
+    points = Points(np.zeros((32, 400_000), np.float32))
+    tracemalloc.start()
+    scanning.Scanning(points, 16, Run(1))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * points.matrix.nbytes
 
 
 def test_assigned_centres_are_used_and_checked():

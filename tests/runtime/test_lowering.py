@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from numba.core.errors import TypingError
 from numpy.testing import assert_array_equal
 
 from linkwood._runtime.kernel import kernel, unsigned
@@ -47,3 +48,17 @@ def last_odd_square(values):
 
 def test_a_variable_keeps_its_value_between_the_turns_of_a_loop():
     assert kernel(last_odd_square)(np.array([1, 2, 5, 4])) == 25
+
+
+def greatest_of_all(values):
+    return max(*values)
+
+
+def longest(a, b):
+    return max(a, b, key=abs)
+
+
+def test_min_and_max_drop_no_argument():
+    assert kernel(greatest_of_all)((1, 3.5, 2)) == 3.5
+    with pytest.raises(TypingError):
+        kernel(longest)(1.0, -3.0)

@@ -101,6 +101,8 @@ def test_transposing_names_what_it_leaves_out(saved):
         ("Zip Code", "90210 10001 90210", False),
         ("注册日", "NA 20230105 20230611 20240302", False),
         ("phone", "0 1 1", True),
+        ("phone", "3400 1500 5200000", True),
+        ("Home phone", "5550100 NA 2125550199", False),
         ("信号", "1200 3400 1800", True),
         ("人口", "20230105 20231411 20240302", True),
     ],

@@ -56,7 +56,7 @@ def _remembering(typing: Any) -> Any:
     known: dict[tuple[Any, ...], Any] = {}
 
     def resolve(function: Any, arguments: Any, keywords: Any) -> Any:
-        if is_extreme(function, arguments):
+        if is_extreme(function, arguments) and not keywords:
             kind = typing.unify_types(*map(types.unliteral, arguments))
             return signature(kind, *[kind] * len(arguments))
         if not isinstance(function, types.Type):  # a subscript, whose index may be a plain value

@@ -80,7 +80,7 @@ class _Lower(lowering.Lower):
             return super().lower_call(resty, expr)
         kind, order = signature.return_type, _EXTREMES[function.typing_key]
         beats = self.context.get_function(order, types.boolean(kind, kind))
-        best, *others = (self._cast_var(variable, kind) for variable in expr.args)
+        best, *others = self.fold_call_args(function, signature, expr.args, expr.vararg, expr.kws)
         for other in others:
             best = self.builder.select(beats(self.builder, (other, best)), other, best)
         return self.context.cast(self.builder, best, kind, resty)

@@ -28,6 +28,8 @@ _CODE_NAME = re.compile(
     r"|.*([电電][话話]|[邮郵][编編]|身份[证證]|[号號][码碼]|(手[机機]|[证證账帐帳卡单單考])[号號])"
 )
 _LEAST_CODE = 1000  # under such a name, smaller numbers are counts or answers
+_GOODS_NAME = re.compile(r"(?i).*(phone|[电電][话話])")  # which may head sales, or minutes
+_LEAST_PHONE_NUMBER = 1_000_000
 _FEWEST_DATES = 3
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\s_.-])?id|id[\s_.-].*|row[\s_.]?names?|unnamed: 0|__index_level_\d+__|#|no\.)"
@@ -147,8 +149,7 @@ def _kind_of_numbers(name: str, cells: Cells, numbers: Numbers) -> Kind:
         return Kind.IDENTIFIER
     if _EVENT_NAME.fullmatch(name) and not np.any((values < _DAYS[0]) | (values > _DAYS[1])):
         return Kind.TEXT
-    is_code = _CODE_NAME.fullmatch(name) and np.any(values >= _LEAST_CODE)
-    is_label = (is_code and not _has_fractions(values)) or _are_dates(values)
+    is_label = _is_named_as_code(name, values) or _are_dates(values)
     if not (first.is_integer() or is_label):
         return Kind.NUMBERS
     if _DATE_NAME.search(name) and first >= _DAYS[0]:
@@ -159,6 +160,14 @@ def _kind_of_numbers(name: str, cells: Cells, numbers: Numbers) -> Kind:
     if pa.types.is_string(cells.type) and _are_codes(cells):
         return _kind_of_text(name, cells)
     return Kind.TEXT if is_label else Kind.NUMBERS
+
+
+def _is_named_as_code(name: str, values: np.ndarray) -> bool:
+    if not _CODE_NAME.fullmatch(name) or _has_fractions(values):
+        return False
+    if _GOODS_NAME.fullmatch(name):
+        return bool(np.sum(values >= _LEAST_PHONE_NUMBER) > np.sum(values < _LEAST_PHONE_NUMBER))
+    return bool(np.any(values >= _LEAST_CODE))
 
 
 def _are_dates(values: np.ndarray) -> bool:

@@ -87,7 +87,7 @@ class Joiner(NamedTuple):
         old, centre, chosen = clusters.scattered[large], clusters.mean[kept], members.chosen
         second = (clusters.second[large] + drift) * (1 + ROUNDING)
         trial = second * second < squared_gap(sample.points[old[0]], centre)
-        newcomers = _list_members(sample, clusters.name[small], members.rows, 0)
+        newcomers = list_members(sample, clusters.name[small], members.rows, 0)
         while True:
             if trial:
                 count = newcomers + len(old)
@@ -95,7 +95,7 @@ class Joiner(NamedTuple):
                     members.rows[newcomers + place] = old[place]
             else:
                 count, second = (
-                    _list_members(sample, clusters.name[large], members.rows, newcomers),
+                    list_members(sample, clusters.name[large], members.rows, newcomers),
                     0.0,
                 )
             second = max(second, _scatter(sample, centre, members, count))
@@ -112,7 +112,7 @@ class Joiner(NamedTuple):
 
 
 @inline
-def _list_members(sample: Sample, row: int, rows: Array, count: int) -> int:
+def list_members(sample: Sample, row: int, rows: Array, count: int) -> int:
     while row >= 0:
         rows[count], count, row = row, count + 1, sample.following[row]
     return count

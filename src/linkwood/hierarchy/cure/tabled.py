@@ -38,7 +38,7 @@ from ...distance.pairs import point_pairs
 from ...partition.means.rows import squared_gap
 from ..engines.queue import Queue
 from .clusters import Clusters, Sample, cluster_of_rows
-from .joining import move_mean, place_representatives
+from .joining import list_members, move_mean, place_representatives
 
 _ROUNDING = 2.0**-20  # covers the few float32 operations on a value
 _ROUNDING_OF_M, _ROUNDING_OF_MEAN = 2.0**-24, 2.0**-49  # in each join
@@ -152,26 +152,32 @@ class TabledClusters(NamedTuple):
             means[row] = (1 - share) * ours[row] + share * theirs[row]
         for first in range(0, len(owner), WIDTH32):
             store(where(load(owner, first) == gone, float(kept), load(owner, first)), owner, first)
-        move_mean(clusters, kept, gone)
+        large, small, _ = move_mean(clusters, kept, gone)
         self.length[kept] = maximum(self.length[kept], self.length[gone])
         scattered, count = clusters.scattered[kept], 0
         for side in range(2):
             for row in clusters.scattered[gone if side else kept]:
                 if row >= 0:
-                    scattered[min(count, len(scattered) - 1)], self.pull[row] = row, -np.inf
-                    count += 1
+                    self.pull[row], count = -np.inf, count + 1
+        work = len(scattered) * len(owner) // 4
         if count > len(scattered):
-            self.scatter(kept, means)
+            work += self.scatter(kept, means)
+        else:
+            listed = list_members(sample, clusters.name[small], scattered, 0)
+            list_members(sample, clusters.name[large], scattered, listed)
         place_representatives(clusters, sample, kept, gone)
         for row in scattered[:count]:
             pull = sqrt(squared_gap(sample.points[row], sample.shrunk[row]))
             self.pull[row] = pull * self.scale * (1 + _ROUNDING)
-        return len(scattered) * len(owner) // 4
+        return work
 
-    def scatter(self, a: int, means: Array) -> None:
-        """Choose the member farthest from the mean, and then from those chosen."""
+    def scatter(self, a: int, means: Array) -> int:
+        """Choose the member farthest from the mean, and then from those chosen.
+
+        Return the work that close calls took.
+        """
         points, chosen, gaps = self.sample.points, self.clusters.scattered[a], self.gaps
-        error, blur = self.errors(a)
+        (error, blur), work = self.errors(a), 0
         for place in range(len(chosen)):
             squares = self.squares[chosen[place - 1]] if place else means
             widest = spread(-1.0, load(gaps, 0))
@@ -201,9 +207,10 @@ class TabledClusters(NamedTuple):
                     for column in range(len(other)):
                         gap = points[row, column] - other[column]
                         square += gap * gap
-                    lowest = minimum(square, lowest)
+                    lowest, work = minimum(square, lowest), work + len(other)
                 if lowest > farthest:
                     farthest, chosen[place] = lowest, row
+        return work
 
     def means_row(self, a: int) -> int:
         name = self.clusters.name[a]

@@ -73,7 +73,7 @@ class Points(Units):
         return times_power_of_two(self.matrix.copy(), -self.exponent)
 
     def centres(self, values: Array, run: Run) -> Centres:
-        centres = Centres(values, np.empty((len(values), 3)))
+        centres = Centres(np.ascontiguousarray(values), np.empty((len(values), 3)))
         if self.sparse:
             tasks = spans_by_work(len(values), 16 * self.columns)
             run.map(fill_norms, [(centres, *span) for span in tasks])

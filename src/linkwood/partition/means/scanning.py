@@ -49,6 +49,7 @@ class Scanning:
         self._found, self.labels = np.empty(points.n, np.int32), np.zeros(points.n, np.uint32)
         work = scanning_work(points, k)
         tasks = 1 if work <= _MOST_WORK else 2 * -(-work // (2 * _MOST_WORK))
+        size = BATCH * -(-points.n // (BATCH * tasks))  # a batch takes its room even if part full
         self._spans = [
             _Span(
                 new_scratch(points.screen, self._prober.slots, -((start - stop) // BATCH)),
@@ -56,7 +57,7 @@ class Scanning:
                 start,
                 stop,
             )
-            for start, stop in spans(points.n, -(-points.n // tasks))
+            for start, stop in spans(points.n, size)
         ]
 
     def shift(self, squared_shifts: Array) -> None:
