@@ -58,9 +58,11 @@ def test_weights_count_as_repeated_rows(people):
     pd.testing.assert_frame_equal(weighted.iloc[:, 1:-1], repeated.iloc[:, 1:-1])
 
 
-def test_sparse_rows_give_what_dense_ones_do(blobs):
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_sparse_rows_give_what_dense_ones_do(blobs, offset):
     X, labels = blobs([30, 20, 10], 8)
     X[X < 0] = 0
+    X[:, 0] += offset
     pd.testing.assert_frame_equal(lw.profile(sparse.csr_matrix(X), labels), lw.profile(X, labels))
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from linkwood.distance import stored
 from linkwood.hierarchy import choice
-from linkwood.hierarchy.engines import stored
 from linkwood.neighbors import finder
 
 

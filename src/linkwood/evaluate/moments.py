@@ -34,8 +34,10 @@ def moments_of(numbers: Any, group_of: Array, weights: Array) -> Moments:
     origin, weight, sums, squares = np.zeros((4, group_of.max() + 1, len(unit)))
     if is_sparse(numbers):
         for group, rows in enumerate(members_of(group_of)):
+            rows = rows[weights[rows] > 0]
             block, own = numbers[rows], weights[rows]
             block.data /= unit[block.indices]
+            origin[group] = remove_offsets(block)
             weight[group], sums[group] = own.sum(), block.T @ own
             squares[group] = block.power(2).T @ own
     else:
@@ -43,6 +45,17 @@ def moments_of(numbers: Any, group_of: Array, weights: Array) -> Moments:
     with np.errstate(invalid="ignore", under="ignore"):
         shift = sums / weight
         return Moments(unit, weight, origin + shift, np.maximum(squares - sums * shift, 0.0))
+
+
+def remove_offsets(block: Any) -> Array:
+    """Shift the sparse columns that have no zeros, lest an offset drown their spread.
+
+    Return what was subtracted from each column.
+    """
+    is_full = np.bincount(block.indices, minlength=block.shape[1]) == block.shape[0]
+    origin: Array = block[:1].toarray().sum(axis=0) * is_full
+    block.data -= origin[block.indices]
+    return origin
 
 
 def off_centre(numbers: Array, group_of: Array, moments: Moments) -> Array:

@@ -11,7 +11,7 @@ from .._validate import is_sparse, read_only
 from ..distance.formulas import SUMS_OF_SQUARES, GreatCircle
 from ..distance.measure import PointDistances, measure
 from .labels import members_of
-from .moments import Moments, moments_of, off_centre
+from .moments import Moments, moments_of, off_centre, remove_offsets
 from .sampling import sample_of, take_distances, take_rows
 from .sums import MOST_ROWS_FOR_MATRIX, distance_sums, square_matrix
 
@@ -26,6 +26,7 @@ def nearest_to_means(numbers: Any, group_of: Array, moments: Moments, count: int
     numbers, found = numbers / moments.unit.max(), []
     for rows, mean in zip(groups, moments.mean * (moments.unit / moments.unit.max())):
         block = numbers[rows]
+        mean = mean - remove_offsets(block)
         found.append(_least(rows, block.power(2).sum(axis=1) - 2 * (block @ mean), count))
     return found
 

@@ -6,6 +6,7 @@ from .._runtime.kernel import Array
 from ..distance.formulas import BOUNDED_BY_BOXES, Euclidean, SquaredEuclidean
 from ..distance.measure import PointDistances
 from ..distance.pairs import MatrixPairs, condensed_size
+from ..distance.stored import stored_if_dear
 from ..neighbors.finder import ALWAYS_TREE_COLUMNS, plan_search
 from ..tree.build import sort_merges
 from . import rules
@@ -13,7 +14,6 @@ from .engines import centroids, graph, members
 from .engines.matrix import merge_on_matrix
 from .engines.prim import merge_few_points, merge_few_rows
 from .engines.spanning import merge_by_spanning_tree
-from .engines.stored import with_stored_distances
 from .job import Job
 from .methods import Method
 from .weights import without_equal_rows
@@ -69,7 +69,7 @@ def merge_on_graph(job: Job, edges: Array) -> None:
         job.merges.height[: job.merges.made[0]] *= factor
     else:
         if job.limit == np.inf:  # then every pair of a connected graph is read
-            job = with_stored_distances(job, matrices=1)
+            job = job._replace(distances=stored_if_dear(job.distances, job.run))
         graph.merge_adjacent(job, members.members_of_rows(job, job.distances.pairs), edges)
 
 

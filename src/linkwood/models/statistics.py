@@ -48,19 +48,12 @@ def scaling(values: Any, kind: str, weights: Array | None) -> Scaling:
 
 def mean_and_deviation(values: Any, weights: Array | None) -> tuple[Array, Array]:
     """Of the cells that each column has. `values` are dense, or CSR."""
-    weights = np.ones(values.shape[0]) if weights is None else weights
-    origin = np.zeros(values.shape[1])
-    if is_sparse(values):  # a column without zeros may have an offset that would drown its spread
-        values, weights = values[weights > 0], weights[weights > 0]
-        is_full = np.bincount(values.indices, minlength=values.shape[1]) == len(weights)
-        origin = values[:1].toarray()[0] * is_full
-        values.data -= origin[values.indices]
-    else:
-        values = read_only(np.ascontiguousarray(values))
-    one_group = np.zeros(len(weights), np.int64)
-    unit, (weight,), (mean,), (squares,) = moments_of(values, one_group, weights)
+    n = values.shape[0]
+    values = values if is_sparse(values) else read_only(np.ascontiguousarray(values))
+    weights = np.ones(n) if weights is None else weights
+    unit, (weight,), (mean,), (squares,) = moments_of(values, np.zeros(n, np.int64), weights)
     with np.errstate(invalid="ignore"):
-        return origin + mean * unit, np.sqrt(squares / weight) * unit
+        return mean * unit, np.sqrt(squares / weight) * unit
 
 
 def components(values: Any, count: int, weights: Array | None) -> Components:

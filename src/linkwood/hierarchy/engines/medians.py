@@ -12,6 +12,7 @@ from ..._runtime.kernel import Array, kernel, struct
 from ..._runtime.lanes import WIDTH, bits, load
 from ..._runtime.run import spans_by_work
 from ...distance.pairs import Pairs
+from ...distance.stored import stored_if_dear
 from ..job import Job
 from ..rules import Single
 from .across import Across, Room, median_at, new_room
@@ -19,7 +20,6 @@ from .matrix import MatrixClusters, row_costs, summaries_of_rows
 from .members import MemberLists, single_rows
 from .queue import Queue, merge_in_order, new_queue
 from .recomputed import Recomputed
-from .stored import with_stored_distances
 
 _MOST_WORK_IN_KERNEL = 4_000_000  # larger medians are left to threads and NumPy's selection
 _LOOK_AHEAD = 1.04  # a scan of a row settles all its bounds up to so far above the lowest key
@@ -102,7 +102,7 @@ class BoundedMedians(NamedTuple):
 
 
 def merge_by_medians(job: Job) -> None:
-    job = with_stored_distances(job, matrices=2)
+    job = job._replace(distances=stored_if_dear(job.distances, job.run, matrices=2))
     n, medians, matrix = job.distances.n, PairwiseMedians(job), row_costs(job)
     bounds = MatrixClusters(Single(), matrix, summaries_of_rows(np.ones(n)))
     room = new_room(1 if medians.weighted else _MOST_WORK_IN_KERNEL // job.distances.work_per_pair)

@@ -16,9 +16,11 @@ import numpy as np
 
 from ..._runtime.kernel import Array, kernel, struct
 from ..._structures.selection import least_reaching
+from ..._validate import Names
 from ...distance.formulas import SUMS_OF_SQUARES
-from ...distance.measure import PointDistances
+from ...distance.measure import Distances, PointDistances
 from ...distance.pairs import MatrixPairs, Pairs, condensed_size
+from ...distance.stored import condensed_pairs, stored_if_dear
 from ...neighbors.finder import SEARCHING, RowFinder
 from ...neighbors.shortlists import Shortlists, new_shortlists
 from ..job import Job
@@ -27,14 +29,12 @@ from .gathering import Grouping, cluster_costs, search_clusters
 from .giants import MOST_GIANTS, Profiles, new_profiles, renew_profile
 from .matrix import (
     CostMatrix,
-    cost_matrix,
     finish_on_matrix,
     merge_on_matrix,
     summaries_of_rows,
     summary_of,
 )
 from .rounds import Rounds, Style
-from .stored import as_distances, with_stored_distances
 
 _SHORT_LIST, _LONG_LIST = 16, 48  # longer lists leave fewer clusters for the matrix
 _POOR_CONTRACTION = 0.7
@@ -131,7 +131,7 @@ def members_of_rows(job: Job, pairs: Pairs, most_giants: int = 0) -> Members:
 def merge_members(job: Job) -> None:
     formula = job.distances.formula if isinstance(job.distances, PointDistances) else None
     if not isinstance(formula, SUMS_OF_SQUARES):  # with no screen, each would be computed twice
-        job = with_stored_distances(job, matrices=1.5)
+        job = job._replace(distances=stored_if_dear(job.distances, job.run, matrices=1.5))
     own = job.distances.pairs
 
     def unified(pairs: Pairs) -> Pairs:
@@ -139,7 +139,7 @@ def merge_members(job: Job) -> None:
             return pairs
         if isinstance(pairs, MatrixPairs):
             return EitherPairs(own, pairs, True)
-        return EitherPairs(pairs, as_distances(cost_matrix(np.empty(0), 1)).pairs, False)
+        return EitherPairs(pairs, condensed_pairs(np.empty(0), 1), False)
 
     while (level := _contract(job, unified)) is not None:
         matrix, summary, names = level
@@ -151,9 +151,8 @@ def merge_members(job: Job) -> None:
         ):
             finish_on_matrix(job, matrix, summary, names)
             return
-        job = job._replace(
-            distances=as_distances(matrix), weights=summary[:, 0].copy(), names=names
-        )
+        costs = Distances(condensed_pairs(matrix.costs, len(names)), len(names), 0, Names())
+        job = job._replace(distances=costs, weights=summary[:, 0].copy(), names=names)
 
 
 def _contract(

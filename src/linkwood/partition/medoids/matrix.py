@@ -5,13 +5,10 @@ from typing import NamedTuple
 from ..._runtime.kernel import Array, struct
 from ..._runtime.lanes import maximum, prefetch
 from ..._runtime.run import Run
-from ..._validate import read_only
 from ...distance.measure import Distances
-from ...distance.pairs import MatrixPairs, condensed_row_starts, condensed_size
-from ...distance.pairwise import condensed_matrix
+from ...distance.pairs import MatrixPairs
+from ...distance.stored import stored_if_dear
 
-# Above this work for a distance, storing all and reading them back beats computing them again.
-_WORK_WORTH_A_MATRIX = 36
 _ROWS_AHEAD, _PER_LINE = 4, 8
 
 
@@ -39,14 +36,6 @@ class SquarePairs(NamedTuple):
 def quickest_form(distances: Distances, may_store: bool, run: Run) -> Distances:
     n, pairs = distances.n, distances.pairs
     if isinstance(pairs, MatrixPairs) and len(pairs.values) == n * n:
-        pairs = SquarePairs(pairs.values.reshape(n, n), pairs.scale)
-    elif (
-        may_store
-        and distances.work_per_pair > _WORK_WORTH_A_MATRIX
-        and run.affords(8 * condensed_size(n))
-    ):
-        matrix = read_only(condensed_matrix(distances, run, ""))
-        pairs = MatrixPairs(matrix, condensed_row_starts(n), 1.0)
-    else:
-        return distances
-    return Distances(pairs, n, distances.exponent, distances.names)
+        square = SquarePairs(pairs.values.reshape(n, n), pairs.scale)
+        return Distances(square, n, distances.exponent, distances.names)
+    return stored_if_dear(distances, run) if may_store else distances
