@@ -68,7 +68,7 @@ def plain(trial):
         assert_allclose(outcome.lengths, distance.pdist(rows), rtol=1e-13)
     elif trial.name == "cdist":
         assert_allclose(outcome.lengths, distance.cdist(rows, rows[:200]).ravel(), rtol=1e-13)
-    elif trial.name in hierarchy._LINKAGE_METHODS:
+    elif trial.name in ("single", "complete", "average", "weighted", "ward", "centroid", "median"):
         assert_allclose(outcome.lengths, hierarchy.linkage(rows, trial.name)[:, 2], rtol=1e-9)
 
 

@@ -37,6 +37,8 @@ DIFFERENCES = {
     "test_agglomerative_clustering_with_distance_threshold": "labels count by first appearance",
     "test_kmeans_init_auto_with_initial_centroids [KMeans": _PRIVATE,
     "test_n_init_auto [KMeans": _PRIVATE,
+    "test_kmeans_tol_scaled_by_mean_feature_variance": _PRIVATE,
+    "test_kmeans_blas_limited_in_openmp_loop": "it watches a private function",
     "test_sample_weight_init": _PRIVATE,
     "test_sample_weight_zero": _PRIVATE,
     "test_kmeans_verbose": "verbose prints only each iteration's inertia",

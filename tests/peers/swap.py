@@ -1,6 +1,7 @@
 """A pytest plugin that runs another library's installed tests on linkwood."""
 
 import importlib
+import inspect
 
 import pytest
 from peers.differences import DIFFERENCES, REWORDED
@@ -22,7 +23,8 @@ def swap_scipy():
     from scipy.cluster import hierarchy
 
     xp_capabilities_table[lw.linkage] = xp_capabilities_table[hierarchy.linkage]
-    hierarchy.linkage = lw.linkage  # which `single`, `ward` and `fclusterdata` call
+    home = inspect.getmodule(hierarchy.single)  # where `single`, `ward` and the like look it up
+    home.linkage = hierarchy.linkage = lw.linkage
 
 
 def swap_sklearn():
