@@ -33,7 +33,7 @@ def _row(case: Case, result: Result) -> str:
             f"{times:,.0f}x" if times >= 20 else f"{times:.1f}x" if times >= 1 else f"{times:.2f}x"
         )
         if case.must_reach is not None:
-            target = f"{case.must_reach:g}x" + (" **missed**" if times < case.must_reach else "")
+            target = f"{case.must_reach:.2g}x" + (" **missed**" if times < case.must_reach else "")
     memory = f"{result.peak_bytes / 1e9:.2f} GB"
     if case.most_bytes is not None:
         missed = " **missed**" if result.peak_bytes > case.most_bytes else ""

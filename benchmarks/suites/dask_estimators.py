@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.cluster.vq import vq
 
 import linkwood as lw
 
@@ -46,10 +47,15 @@ def _from_start(kind: Callable[..., Any], data: OnCluster) -> np.ndarray:
     return model.cluster_centers_
 
 
-def _with_seeding(kind: Callable[..., Any], data: OnCluster) -> float:
+def _with_seeding(kind: Callable[..., Any], data: OnCluster) -> tuple[np.ndarray, np.ndarray]:
     model = kind(n_clusters=64, max_iter=10, random_state=0).fit(data.held)
     model.labels_.compute()
-    return float(model.inertia_)
+    return data.rows, model.cluster_centers_
+
+
+def _inertia(rows: np.ndarray, centres: np.ndarray) -> float:
+    """dask-ml's own `inertia_` sums the distances without squaring them, unless it converged."""
+    return float(np.sum(vq(rows, centres)[1] ** 2))
 
 
 def _beside_threads(name: str, model: Any, *shape: int, same: Callable[[Any, Any], bool]) -> Case:
@@ -82,7 +88,7 @@ CASES = [
         functools.partial(_on_cluster, 5_000_000, 16, 64),
         functools.partial(_with_seeding, lw.KMeans),
         {"dask-ml": functools.partial(_with_seeding, _dask_ml)},
-        lambda ours, theirs: ours <= 1.02 * theirs,  # the inertia
+        lambda ours, theirs: _inertia(*ours) <= 1.02 * _inertia(*theirs),
         must_reach=3,
     ),
     _beside_threads(
