@@ -16,7 +16,7 @@ from numba.core import cgutils, types
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .kernel import Array
+from .kernel import Array, inline
 from .lowering import array_fields
 
 Lanes: TypeAlias = Any  # lanes, or a scalar that stands for equal lanes
@@ -58,6 +58,15 @@ def load(array: Array, *index: int) -> Lanes:
 def store(lanes: Lanes, array: Array, *index: int) -> None:
     """Write lanes along the last, contiguous axis."""
     array[index[:-1]][index[-1] + np.arange(len(lanes))] = lanes
+
+
+@inline
+def store_four(sums: tuple[Lanes, ...], tile: Array, top: int) -> None:
+    """Write four lanes to the rows of a tile from `top` on."""
+    store(sums[0], tile, top, 0)
+    store(sums[1], tile, top + 1, 0)
+    store(sums[2], tile, top + 2, 0)
+    store(sums[3], tile, top + 3, 0)
 
 
 def prefetch(array: Array, *index: int) -> None:

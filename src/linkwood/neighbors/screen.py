@@ -22,6 +22,7 @@ from .._runtime.lanes import (
     load,
     spread,
     store,
+    store_four,
     to_float32,
 )
 from .._runtime.run import Run, spans_by_work
@@ -188,9 +189,9 @@ def multiply_tile(screen: Screen, positions: Array, r: int, group: int, tile: Ar
         others = load(screen.panels, group, pair, 0)
         upper = _add_four(upper, others, upper_rows, pair)
         lower = _add_four(lower, others, lower_rows, pair)
-    _store_four(upper, tile, 0)
+    store_four(upper, tile, 0)
     if HAS_WIDE_REGISTERS:  # otherwise the compiler drops the lower rows
-        _store_four(lower, tile, 4)
+        store_four(lower, tile, 4)
 
 
 @inline
@@ -227,14 +228,6 @@ def _add_four(sums: Any, others: Lanes, rows: tuple[Array, ...], pair: int) -> t
         add_pair_products(sums[2], others, rows[2][pair]),
         add_pair_products(sums[3], others, rows[3][pair]),
     )
-
-
-@inline
-def _store_four(sums: Any, tile: Array, top: int) -> None:
-    store(sums[0], tile, top, 0)
-    store(sums[1], tile, top + 1, 0)
-    store(sums[2], tile, top + 2, 0)
-    store(sums[3], tile, top + 3, 0)
 
 
 @inline

@@ -25,6 +25,7 @@ from ..._runtime.lanes import (
     spread,
     sqrt,
     store,
+    store_four,
     where,
 )
 from ..._runtime.run import Run, spans_by_work
@@ -121,9 +122,9 @@ class DenseScreen(NamedTuple):
                 front = _add_four(front, x, some, column, 0)
                 if _AT_ONCE == 8:
                     back = _add_four(back, x, some, column, 4)
-            _store_four(front, tile, first - start)
+            store_four(front, tile, first - start)
             if _AT_ONCE == 8:
-                _store_four(back, tile, first - start + 4)
+                store_four(back, tile, first - start + 4)
 
 
 @inline
@@ -140,14 +141,6 @@ def _add_four(sums: _Four, x: Lanes, factors: Array, column: int, at: int) -> _F
         multiply_add(x, factors[column, at + 2], sums[2]),
         multiply_add(x, factors[column, at + 3], sums[3]),
     )
-
-
-@inline
-def _store_four(sums: _Four, tile: Array, at: int) -> None:
-    store(sums[0], tile, at, 0)
-    store(sums[1], tile, at + 1, 0)
-    store(sums[2], tile, at + 2, 0)
-    store(sums[3], tile, at + 3, 0)
 
 
 @struct
